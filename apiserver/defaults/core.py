@@ -1,0 +1,24 @@
+"""Defaults of core/v1 and scheduling.k8s.io, apart from pods and storage."""
+
+from kubesim.apiserver.defaults.filling import Defaulter, filling
+from kubesim.kube.objects import Object
+
+
+def _node_status(status: Object) -> None:
+    if "capacity" in status:
+        status.setdefault("allocatable", dict(status["capacity"]))
+
+
+def _node_spec(spec: Object) -> None:
+    if (block := spec.get("podCIDR")) and spec.get("podCIDRs", [""])[0] != block:
+        spec["podCIDRs"] = [block]
+    elif "podCIDRs" in spec:
+        spec["podCIDR"] = spec["podCIDRs"][0]
+
+
+DEFAULTS: dict[str, Defaulter] = {
+    "core.v1.NodeSpec": _node_spec,
+    "core.v1.NodeStatus": _node_status,
+    "core.v1.NamespaceStatus": filling(phase="Active"),
+    "scheduling.v1.PriorityClass": filling(preemptionPolicy="PreemptLowerPriority"),
+}

@@ -1,0 +1,81 @@
+"""Defaults of pods and pod templates."""
+
+from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
+from kubesim.kube.objects import Object
+from kubesim.kube.pod_resources import all_containers
+
+FILE_MODE = 0o644
+
+
+def _pull_policy(image: str) -> str:
+    name, _, digest = image.partition("@")
+    tag = name.rpartition("/")[2].partition(":")[2]
+    return "Always" if tag == "latest" or (image and not tag and not digest) else "IfNotPresent"
+
+
+def _container(container: Object) -> None:
+    if "imagePullPolicy" not in container:
+        container["imagePullPolicy"] = _pull_policy(container.get("image", ""))
+    container.setdefault("terminationMessagePath", "/dev/termination-log")
+    container.setdefault("terminationMessagePolicy", "File")
+
+
+def _pod_spec(spec: Object) -> None:
+    spec.setdefault("dnsPolicy", "ClusterFirst")
+    spec.setdefault("restartPolicy", "Always")
+    spec.setdefault("securityContext", {})
+    spec.setdefault("schedulerName", "default-scheduler")
+    if spec.setdefault("terminationGracePeriodSeconds", 30) < 0:
+        spec["terminationGracePeriodSeconds"] = 1
+    if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
+        spec["serviceAccountName"] = spec["serviceAccount"] = account
+
+
+def _pod(pod: Object) -> None:
+    """What pods get and templates do not."""
+    spec = pod["spec"]
+    spec.setdefault("enableServiceLinks", True)
+    for container in all_containers(spec):
+        resources = container["resources"]
+        if "limits" in resources:
+            resources["requests"] = {**resources["limits"], **resources.get("requests", {})}
+        for port in container.get("ports", ()) if spec.get("hostNetwork") else ():
+            port.setdefault("hostPort", port["containerPort"])
+
+
+def _pod_status(status: Object) -> None:
+    if (address := status.get("podIP")) and status.get("podIPs", [{}])[0].get("ip") != address:
+        status["podIPs"] = [{"ip": address}]
+    elif "podIPs" in status:
+        status["podIP"] = status["podIPs"][0]["ip"]
+
+
+def _volume(volume: Object) -> None:
+    if len(volume) == 1:
+        volume["emptyDir"] = {}
+
+
+def _image_volume(source: Object) -> None:
+    fill(source, pullPolicy=_pull_policy(source.get("reference", "")))
+
+
+DEFAULTS: dict[str, Defaulter] = {
+    "core.v1.Pod": _pod,
+    "core.v1.PodSpec": _pod_spec,
+    "core.v1.PodStatus": _pod_status,
+    "core.v1.Container": _container,
+    "core.v1.EphemeralContainer": _container,
+    "core.v1.ContainerPort": filling(protocol="TCP"),
+    "core.v1.Probe": filling(timeoutSeconds=1, periodSeconds=10, successThreshold=1, failureThreshold=3),
+    "core.v1.HTTPGetAction": filling(path="/", scheme="HTTP"),
+    "core.v1.GRPCAction": filling(service=""),
+    "core.v1.ObjectFieldSelector": filling(apiVersion="v1"),
+    "core.v1.Volume": _volume,
+    "core.v1.ImageVolumeSource": _image_volume,
+    "core.v1.HostPathVolumeSource": filling(type=""),
+    "core.v1.ConfigMapVolumeSource": filling(defaultMode=FILE_MODE),
+    "core.v1.SecretVolumeSource": filling(defaultMode=FILE_MODE),
+    "core.v1.DownwardAPIVolumeSource": filling(defaultMode=FILE_MODE),
+    "core.v1.ProjectedVolumeSource": filling(defaultMode=FILE_MODE),
+    "core.v1.ServiceAccountTokenProjection": filling(expirationSeconds=3600),
+}

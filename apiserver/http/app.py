@@ -1,0 +1,26 @@
+"""The aiohttp application that serves the Kubernetes API. `simulation` mounts the simulator's routes on it."""
+
+from collections.abc import Iterable
+
+from aiohttp import web
+
+from kubesim.apiserver.http import discovery, links, resources
+from kubesim.apiserver.http.bodies import MAX_BODY_BYTES
+from kubesim.apiserver.http.context import HUB, SERVER
+from kubesim.apiserver.http.responses import failures_as_status
+from kubesim.apiserver.hub import Hub
+from kubesim.apiserver.server import ApiServer
+
+
+def build_app(server: ApiServer, hub: Hub, extra_routes: Iterable[web.AbstractRouteDef] = ()) -> web.Application:
+    app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[failures_as_status])
+    app[SERVER], app[HUB] = server, hub
+    for routes in (extra_routes, links.routes, discovery.routes, resources.routes):
+        app.add_routes(routes)
+
+    async def end_streams(_: web.Application) -> None:
+        server.watchers.end_all()
+        hub.disconnect_all()
+
+    app.on_shutdown.append(end_streams)
+    return app

@@ -1,0 +1,51 @@
+"""The WebSocket on which a component dials in."""
+
+import asyncio
+import logging
+
+import orjson
+from aiohttp import WSMsgType, web
+
+from kubesim.apiserver.http.context import HUB
+from kubesim.apiserver.hub import MANAGERS, Link
+from kubesim.kube.errors import ApiError
+from kubesim.kube.wiring.protocol import LINK_PATH
+
+log = logging.getLogger(__name__)
+routes = web.RouteTableDef()
+
+MAX_FRAME_BYTES = 2**30
+
+
+@routes.get(LINK_PATH)
+async def serve_link(request: web.Request) -> web.StreamResponse:
+    if (name := request.query.get("component", "")) not in MANAGERS:
+        raise ApiError.bad_request(f"component: must be one of {', '.join(MANAGERS)}")
+    hub = request.app[HUB]
+    socket = web.WebSocketResponse(max_msg_size=MAX_FRAME_BYTES, compress=False, timeout=1)
+    with hub.connected(name) as link:
+        await socket.prepare(request)
+        sender = asyncio.create_task(_send_frames(link, socket))
+        try:
+            async for message in socket:
+                if message.type is WSMsgType.BINARY:
+                    hub.receive(link, orjson.loads(message.data))
+                    await asyncio.sleep(0)  # Frames that are already buffered would otherwise starve HTTP requests.
+        except (ValueError, TypeError, KeyError, AttributeError):
+            log.exception("the %s sent a frame that cannot be read", name)
+        finally:
+            if not link.closed:
+                sender.cancel()
+            await asyncio.gather(sender, return_exceptions=True)
+    return socket
+
+
+async def _send_frames(link: Link, socket: web.WebSocketResponse) -> None:
+    while not link.closed:
+        link.stirred.clear()
+        if frame := link.next_frame():
+            await socket.send_bytes(frame)
+            await asyncio.sleep(0)
+        else:
+            await link.stirred.wait()
+    await socket.close()

@@ -1,0 +1,208 @@
+"""The server's end of the components' links, and settling. `kubesim.kube.wiring.protocol` describes the frames."""
+
+import asyncio
+import itertools
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import orjson
+
+from kubesim.apiserver.request import Request
+from kubesim.apiserver.server import ApiServer
+from kubesim.apiserver.store import Change, Record
+from kubesim.kube.errors import ApiError
+from kubesim.kube.objects import Object
+from kubesim.kube.resources import Resource
+
+log = logging.getLogger(__name__)
+
+CHANGES_PER_FRAME = 1000
+ANSWER_SECONDS = 30
+# What each component is called in managedFields.
+MANAGERS = {"scheduler": "kube-scheduler", "controllers": "kube-controller-manager"}
+
+
+class Link:
+    def __init__(self, name: str, server: ApiServer) -> None:
+        self.name = name
+        self.stirred = asyncio.Event()
+        self.closed = False
+        self.synced = False
+        self.answers: dict[int, asyncio.Future[Object]] = {}
+        self._server = server
+        self._watched: dict[str, bytes] = {}  # each resource's name, as the start of a change's text
+        self._changes: deque[tuple[bytes, Record]] = deque()
+        self._results: list[Object | None] = []
+        self._questions: list[tuple[int, str, Object]] = []
+        self._listed = 0
+        self._sent = 0
+        self._seen = -1
+        self._busy: str | None = "starting"
+
+    @property
+    def activity(self) -> str | None:
+        """None once the component has seen everything and has nothing left to do."""
+        return self._busy or ("catching up" if self._has_news() or self._seen < self._sent else None)
+
+    def close(self) -> None:
+        self.closed = True
+        self.stirred.set()
+
+    def offer(self, changes: Iterable[Change]) -> None:
+        for storage, record, _, deleted in changes:
+            if opening := self._watched.get(storage):
+                self._changes.append((opening + (b"true," if deleted else b"false,"), record))
+                self.stirred.set()
+
+    def ask(self, number: int, question: str, arguments: Object) -> asyncio.Future[Object]:
+        self._questions.append((number, question, arguments))
+        self.stirred.set()
+        return self.answers.setdefault(number, asyncio.get_running_loop().create_future())
+
+    def _has_news(self) -> bool:
+        return bool(self._changes or self._results or self._questions or self._listed < len(self._watched))
+
+    def next_frame(self) -> bytes | None:
+        if not self._has_news():
+            return None
+        taken = [self._changes.popleft() for _ in range(min(len(self._changes), CHANGES_PER_FRAME))]
+        rest: Object = {"listed": self._listed, "results": [], "questions": []}
+        if not self._changes:
+            self._listed = len(self._watched)
+            rest = {"listed": self._listed, "results": self._results, "questions": self._questions}
+            self._results, self._questions = [], []
+        self._sent += 1
+        changes = b",".join([opening + record.json + b"]" for opening, record in taken])
+        return b'{"changes":[%b],%b' % (changes, orjson.dumps(rest)[1:])
+
+    def receive(self, frame: Object) -> None:
+        for resource in frame.get("watch", ()):
+            self._list(Resource(*resource).name)
+        if "writes" in frame:
+            self._results += self._perform_all(frame["writes"])
+            self.stirred.set()
+        for number, answer, failure in frame.get("answers", ()):
+            if (future := self.answers.pop(number, None)) and not future.done():
+                future.set_exception(ApiError.from_status(failure)) if failure else future.set_result(answer)
+        if "seen" in frame:
+            self._seen, self._busy, self.synced = frame["seen"], frame["busy"], True
+
+    def _list(self, storage: str) -> None:
+        self._watched[storage] = b"[%b," % orjson.dumps(storage)
+        opening = self._watched[storage] + b"false,"
+        self._changes.extend((opening, record) for record in self._server.store.records(storage))
+        self.stirred.set()
+
+    def _perform_all(self, writes: Sequence[list[object]]) -> list[Object | None]:
+        try:
+            with self._server.store.transaction():
+                return [self._perform(*write) for write in writes]  # type: ignore[arg-type]
+        except ApiError as error:  # The commit itself failed.
+            return [error.status()] * len(writes)
+
+    def _perform(
+        self, verb: str, version: str, plural: str, namespace: str, name: str, body: object, sub: str, patch_type: str
+    ) -> Object | None:
+        registry = self._server.registry
+        try:
+            strategy, manager = registry.catalog.serving(version, plural), MANAGERS.get(self.name, self.name)
+            registry.handle(Request(verb, strategy, namespace, name, body, sub, patch_type, manager))
+        except ApiError as error:
+            return error.status()
+        except Exception as error:  # One write's fault must not undo the rest of its batch.
+            log.exception("%s %s %s/%s failed", verb, plural, namespace, name)
+            return ApiError(500, "InternalError", f"Internal error occurred: {error!r}").status()
+        return None
+
+
+class Hub:
+    def __init__(self, server: ApiServer, expected: Iterable[str]) -> None:
+        self._server = server
+        self.expected = list(expected)  # the components that must be present for the cluster to be ready
+        self.loading = False  # whether the objects asked for at start are still being created
+        self._links: dict[str, Link] = {}
+        self._returning: set[str] = set()  # disconnected by a new epoch, and about to dial again
+        self._progress = asyncio.Event()
+        self._question_numbers = itertools.count()
+        server.store.listeners.append(self._publish)
+        server.on_new_epoch.append(self.disconnect_all)
+
+    @contextmanager
+    def connected(self, name: str) -> Iterator[Link]:
+        if name in self._links:
+            raise ApiError(409, "Conflict", f"the {name} is already connected")
+        link = self._links[name] = Link(name, self._server)
+        self._returning.discard(name)
+        try:
+            yield link
+        finally:
+            if self._links.get(name) is link:
+                del self._links[name]
+            for future in link.answers.values():
+                if not future.done():
+                    future.set_exception(ApiError.unavailable(f"the {name} restarted before it answered; ask again"))
+            self._progress.set()
+
+    def receive(self, link: Link, frame: Object) -> None:
+        if not link.closed:
+            link.receive(frame)
+            self._progress.set()
+
+    def disconnect_all(self) -> None:
+        for name, link in self._links.items():
+            link.close()
+            self._returning.add(name)
+            asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._stop_expecting, name)
+        self._links.clear()
+
+    def _stop_expecting(self, name: str) -> None:
+        self._returning.discard(name)
+        self._progress.set()
+
+    def has(self, name: str) -> bool:
+        return name in self._names()
+
+    def _names(self) -> list[str]:
+        return sorted({*self.expected, *self._returning, *self._links})
+
+    def not_ready(self) -> list[str]:
+        waiting = [name for name in self._names() if not ((link := self._links.get(name)) and link.synced)]
+        return [*waiting, "the initial objects"] if self.loading else waiting
+
+    def _busy(self) -> list[str]:
+        states = (
+            (name, link.activity if (link := self._links.get(name)) else "not connected") for name in self._names()
+        )
+        return [f"{name}: {state}" for name, state in states if state]
+
+    async def synced(self, seconds: float = 600) -> None:
+        await self._until(lambda: [name for name in self.not_ready() if self.has(name)], seconds, "synced")
+
+    async def settled(self, seconds: float) -> None:
+        await self._until(self._busy, seconds, "settled")
+
+    async def ask(self, name: str, question: str, arguments: Object | None = None) -> Object:
+        """The answer reflects every write that was committed before this call."""
+        if not self.has(name):
+            raise ApiError.unavailable(f"this needs kubesim's own {name}, and none is connected (--no-{name})")
+        await self._until(lambda: [name] if name in self.not_ready() else [], ANSWER_SECONDS, "synced")
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                return await self._links[name].ask(next(self._question_numbers), question, arguments or {})
+        except TimeoutError:
+            raise ApiError(504, "Timeout", f"the {name} did not answer within {ANSWER_SECONDS} s") from None
+
+    async def _until(self, obstacles: Callable[[], list[str]], seconds: float, goal: str) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                while obstacles():
+                    self._progress.clear()
+                    await self._progress.wait()
+        except TimeoutError:
+            raise ApiError(504, "Timeout", f"not {goal} after {seconds:g} s; {'; '.join(obstacles())}") from None
+
+    def _publish(self, changes: Sequence[Change]) -> None:
+        for link in self._links.values():
+            link.offer(changes)

@@ -1,0 +1,19 @@
+"""UIDs and generated names, from seeded generators."""
+
+from random import Random
+
+_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+_MAX_PREFIX = 58
+
+
+class Identities:
+    def __init__(self, seed: str) -> None:
+        self._uids = Random(f"uids/{seed}")
+        self._names = Random(f"names/{seed}")
+
+    def uid(self) -> str:
+        text = self._uids.randbytes(16).hex()
+        return f"{text[:8]}-{text[8:12]}-4{text[13:16]}-{'89ab'[int(text[16], 16) & 3]}{text[17:20]}-{text[20:]}"
+
+    def name(self, prefix: str) -> str:
+        return prefix[:_MAX_PREFIX] + "".join(self._names.choices(_NAME_ALPHABET, k=5))

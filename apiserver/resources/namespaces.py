@@ -1,0 +1,34 @@
+from kubesim.apiserver.request import Request
+from kubesim.apiserver.strategy import Strategy, field_at
+from kubesim.kube import syntax
+from kubesim.kube.objects import Object
+
+CONTENT_FINALIZER = "kubernetes"
+
+
+class NamespaceStrategy(Strategy):
+    name_rule = staticmethod(syntax.dns_label)
+    selectable_fields = {"status.phase": field_at("status.phase")}
+
+    def prepare_for_create(self, obj: Object, request: Request) -> None:
+        super().prepare_for_create(obj, request)
+        if CONTENT_FINALIZER not in (finalizers := obj["spec"].setdefault("finalizers", [])):
+            finalizers.append(CONTENT_FINALIZER)
+        _label_with_name(obj["metadata"])
+
+    def prepare_for_update(self, new: Object, old: Object, request: Request) -> None:
+        super().prepare_for_update(new, old, request)
+        if request.subresource != "finalize":
+            new["spec"] = old["spec"]
+        _label_with_name(new["metadata"])
+
+    def prepare_for_delete(self, obj: Object, request: Request) -> bool:
+        obj["status"] = {**obj["status"], "phase": "Terminating"}
+        return True
+
+    def is_held(self, obj: Object) -> bool:
+        return super().is_held(obj) or bool(obj["spec"].get("finalizers"))
+
+
+def _label_with_name(metadata: Object) -> None:
+    metadata.setdefault("labels", {})["kubernetes.io/metadata.name"] = metadata.get("name", "")

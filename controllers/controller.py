@@ -1,0 +1,58 @@
+"""What a controller is: a function from cached state to the writes that would mend it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from kubesim.kube.cache import Cache
+from kubesim.kube.clock import Clock
+from kubesim.kube.errors import ApiError
+from kubesim.kube.events import EventRecorder
+from kubesim.kube.objects import Key, Object
+from kubesim.kube.resources import Resource
+from kubesim.kube.writes import Write
+
+
+class LookAgain(NamedTuple):
+    at: float
+    finishing: bool = False  # whether settling waits for it
+
+
+Step = Write | LookAgain
+
+
+@dataclass(frozen=True)
+class World:
+    cache: Cache
+    clock: Clock
+    events: EventRecorder
+    seed: int
+    # Has the cache hold a resource that is only known at run time. No controller runs until it does.
+    watch: Callable[[Resource], None]
+
+
+class Controller(ABC):
+    name: ClassVar[str]  # for `--controllers`; several classes may share one
+    watches: ClassVar[tuple[Resource, ...]]
+    watches_everything: ClassVar[bool] = False  # also be told of every resource that any controller watches
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.cache = world.cache
+        self.clock = world.clock
+
+    @abstractmethod
+    def affected(self, resource: Resource, old: Object | None, new: Object | None) -> Iterable[Key]:
+        """The keys to reconcile after this change, which the cache already shows."""
+
+    @abstractmethod
+    def reconcile(self, key: Key) -> Iterable[Step]:
+        """The writes succeed or fail one by one. The key is held back until the cache shows them all.
+
+        Each call replaces the key's earlier LookAgain; of several, the soonest counts.
+        """
+
+    def failed(self, key: Key, write: Write, error: ApiError) -> Iterable[Write]:
+        """Reports the first write of a round that was refused. The key is retried after a backoff."""
+        return ()

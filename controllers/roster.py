@@ -1,0 +1,16 @@
+"""Every controller."""
+
+from kubesim.controllers.controller import Controller
+from kubesim.controllers.kubelet import NodeKubelet, PodKubelet
+from kubesim.kube.errors import UserError
+
+CONTROLLERS: tuple[type[Controller], ...] = (NodeKubelet, PodKubelet)
+
+
+def chosen_controllers(choice: str) -> list[type[Controller]]:
+    """Reads `--controllers` as kube-controller-manager does: `*`, `name` and `-name`, with commas between."""
+    words = [word.strip() for word in choice.split(",") if word.strip()]
+    known = sorted({controller.name for controller in CONTROLLERS})
+    if unknown := [word for word in words if word != "*" and word.removeprefix("-") not in known]:
+        raise UserError(f"--controllers: there is no controller {unknown[0]!r}; choose from {', '.join(known)}")
+    return [each for each in CONTROLLERS if f"-{each.name}" not in words and ("*" in words or each.name in words)]

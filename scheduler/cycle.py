@@ -1,0 +1,104 @@
+"""One pod's passage through the extension points, and the filter phase that several of them share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kubesim.scheduler.arrays import Mask
+from kubesim.scheduler.attempt import Attempt
+from kubesim.scheduler.invocation import Invoker
+from kubesim.scheduler.node_table import NodeTable
+from kubesim.scheduler.node_view import NodeView, WithNominees
+from kubesim.scheduler.plugin import SKIP, OnlyNodes, Plugin, Refusal, Rejection
+from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.profile import Profile
+from kubesim.scheduler.verdicts import Objection, Verdicts
+
+T = TypeVar("T")
+
+
+class Cycle:
+    def __init__(self, pod: PodInfo, profile: Profile, table: NodeTable, invoker: Invoker, now: float) -> None:
+        self.pod = pod
+        self.profile = profile
+        self.table = table
+        self.call = invoker.call
+        self.attempt = Attempt(now, profile.name, table.names)
+        self.nominated_node = ""  # the node held for this pod by an earlier preemption
+        self.allowed: Mask | None = None  # the rows that PreFilter left, if it narrowed them
+        self._filters = profile.at["filter"]
+        self._state: dict[object, Any] = {}
+
+    def once(self, compute: Callable[["Cycle"], T]) -> T:
+        """A plugin's state for this pod: `compute(cycle)` on first use, the same result after that."""
+        if compute not in self._state:
+            self._state[compute] = compute(self)
+        state: T = self._state[compute]
+        return state
+
+    def run_pre_filters(self) -> tuple[Plugin, Refusal] | None:
+        """Settles which filters run and on which nodes, or returns the plugin that turned the pod down."""
+        outcomes = self.attempt.steps["preFilter"] = {}
+        refused: tuple[Plugin, Refusal] | None = None
+        names: set[str] | None = None
+        for plugin in self.profile.at["preFilter"]:
+            result = self.call("PreFilter", plugin, plugin.pre_filter, self)
+            if isinstance(result, OnlyNodes):
+                names = set(result.names) if names is None else names.intersection(result.names)
+                self.attempt.only_nodes[plugin.name] = sorted(result.names)
+                if not names:
+                    result = Refusal(_no_common_node(sorted(self.attempt.only_nodes)))
+            outcomes[plugin.name] = (
+                result.message if isinstance(result, Refusal) else "skip" if result is SKIP else "success"
+            )
+            if isinstance(result, Refusal):
+                refused = plugin, result
+                if not result.resolvable:
+                    break
+        self._filters = [plugin for plugin in self._filters if outcomes.get(plugin.name) != "skip"]
+        self.attempt.filters = [plugin.name for plugin in self._filters]
+        if names is not None:
+            self.allowed = np.zeros(len(self.table), np.bool_)
+            self.allowed[[self.table.rows[name] for name in names if name in self.table.rows]] = True
+        return refused
+
+    def run_filters(self, nodes: NodeView) -> Verdicts:
+        """Where pods are nominated, the pod must fit both with them and without: they may never arrive."""
+        if not self.table.nominated:
+            return self._judge(nodes)
+        verdicts = self._judge(nodes.adjusted(WithNominees(self.pod.priority)))
+        passed = verdicts.feasible
+        for plugin, rejection in self._judge(nodes).objections if passed.any() else ():
+            verdicts.add(plugin, rejection._replace(nodes=rejection.nodes & passed))
+        return verdicts
+
+    def _judge(self, nodes: NodeView) -> Verdicts:
+        verdicts = Verdicts(len(nodes))
+        if self.allowed is not None:
+            narrowers = sorted(self.attempt.only_nodes)
+            reason = f"node(s) didn't satisfy plugin(s) [{' '.join(narrowers)}]"
+            verdicts.add(PRE_FILTER, Rejection(reason, ~nodes.take(self.allowed)))
+        for plugin in self._filters:
+            self.call("Filter", plugin, self._filter, plugin, nodes, verdicts)
+        return verdicts
+
+    def _filter(self, plugin: Plugin, nodes: NodeView, verdicts: Verdicts) -> None:
+        for rejection in plugin.filter(self, nodes):
+            verdicts.add(plugin.name, rejection)
+
+    def rejecting_plugins(self, verdicts: Verdicts) -> tuple[str, ...]:
+        def behind(objection: Objection) -> list[str]:
+            return list(self.attempt.only_nodes) if objection.plugin == PRE_FILTER else [objection.plugin]
+
+        return tuple(dict.fromkeys(name for objection in verdicts.decisive() for name in behind(objection)))
+
+
+# Stands for a plugin's name on the nodes that PreFilter ruled out.
+PRE_FILTER = "PreFilter"
+
+
+def _no_common_node(plugins: list[str]) -> str:
+    if len(plugins) == 1:
+        return f"node(s) didn't satisfy plugin {plugins[0]}"
+    return f"node(s) didn't satisfy plugin(s) [{' '.join(plugins)}] simultaneously"

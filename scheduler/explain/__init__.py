@@ -1,0 +1,1 @@
+"""Why a pod landed where it did, or did not."""

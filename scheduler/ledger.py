@@ -1,0 +1,123 @@
+"""Which pods are on which node, and every tally over them."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from typing import TypeVar
+
+from kubesim.scheduler.arrays import Ints, with_room_for, zeros
+from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.tallies import Tag, Tagger, Tally
+
+Group = TypeVar("Group", bound=Hashable)
+
+# Past this many, the tally used longest ago is dropped; it is counted again if it is ever asked for.
+MAX_TALLIES = 4096
+
+
+class _Column:
+    __slots__ = ("tally", "totals")
+
+    def __init__(self, tally: Tally, totals: Ints) -> None:
+        self.tally, self.totals = tally, totals
+
+
+class Ledger:
+    """A pod on a node that does not exist is kept, and counts as soon as the node does."""
+
+    def __init__(self, rows: Mapping[str, int]) -> None:
+        self._rows = rows  # the node table's, by node name
+        self._entries: dict[str, tuple[PodInfo, str]] = {}
+        self._by_node: dict[str, dict[str, PodInfo]] = {}
+        self._by_tag: dict[Tagger, dict[Hashable, dict[str, PodInfo]]] = {}
+        self._columns: OrderedDict[Tally, _Column] = OrderedDict()
+        self._columns_by_tag: dict[Tag | None, list[_Column]] = {}
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[tuple[PodInfo, str]]:
+        return iter(self._entries.values())
+
+    def get(self, uid: str) -> tuple[PodInfo, str] | None:
+        return self._entries.get(uid)
+
+    def on(self, node: str) -> Collection[PodInfo]:
+        pods = self._by_node.get(node)
+        return pods.values() if pods else ()
+
+    def tagged(self, tagger: Tagger) -> Mapping[Hashable, Mapping[str, PodInfo]]:
+        """Pods by tag, then by UID. Each tagger's index is built on first use, then kept."""
+        if (index := self._by_tag.get(tagger)) is None:
+            index = self._by_tag[tagger] = {}
+            for pod, _ in self._entries.values():
+                for tag in tagger(pod):
+                    index.setdefault(tag, {})[pod.uid] = pod
+        return index
+
+    def totals(self, tally: Tally) -> Ints:
+        """By row. The array is live: do not change it, or keep it past this attempt."""
+        if column := self._columns.get(tally):
+            self._columns.move_to_end(tally)
+        else:
+            column = self._start(tally)
+        return column.totals[: len(self._rows)]
+
+    def add(self, pod: PodInfo, node: str) -> None:
+        self._entries[pod.uid] = pod, node
+        self._by_node.setdefault(node, {})[pod.uid] = pod
+        for tagger, index in self._by_tag.items():
+            for tag in tagger(pod):
+                index.setdefault(tag, {})[pod.uid] = pod
+        self._count(pod, node, 1)
+
+    def remove(self, uid: str) -> tuple[PodInfo, str] | None:
+        if (entry := self._entries.pop(uid, None)) is None:
+            return None
+        pod, node = entry
+        self._count(pod, node, -1)
+        _discard(self._by_node, node, uid)
+        for tagger, index in self._by_tag.items():
+            for tag in tagger(pod):
+                _discard(index, tag, uid)
+        return entry
+
+    def row_added(self, node: str) -> None:
+        for column in self._columns.values():
+            column.totals = with_room_for(column.totals, len(self._rows))
+        for pod in self.on(node):
+            self._count(pod, node, 1)
+
+    def row_removed(self, row: int, last: int) -> None:
+        """The last row has moved into the gap."""
+        for column in self._columns.values():
+            column.totals[row] = column.totals[last]
+            column.totals[last] = 0
+
+    def _count(self, pod: PodInfo, node: str, sign: int) -> None:
+        if (row := self._rows.get(node)) is None:
+            return
+        for tag in (None, *((tagger, each) for tagger in self._by_tag for each in tagger(pod))):
+            for column in self._columns_by_tag.get(tag, ()):
+                if weight := column.tally.weigh(pod):
+                    column.totals[row] += sign * weight
+
+    def _start(self, tally: Tally) -> _Column:
+        tag, totals = tally.tag(), zeros(len(self._rows))
+        for uid in self.tagged(tag[0]).get(tag[1], ()) if tag else self._entries:
+            pod, node = self._entries[uid]
+            if (row := self._rows.get(node)) is not None and (weight := tally.weigh(pod)):
+                totals[row] += weight
+        column = self._columns[tally] = _Column(tally, totals)
+        self._columns_by_tag.setdefault(tag, []).append(column)
+        if len(self._columns) > MAX_TALLIES:
+            _, oldest = self._columns.popitem(last=False)
+            self._columns_by_tag[stale := oldest.tally.tag()].remove(oldest)
+            if not self._columns_by_tag[stale]:
+                del self._columns_by_tag[stale]
+        return column
+
+
+def _discard(groups: dict[Group, dict[str, PodInfo]], group: Group, uid: str) -> None:
+    del groups[group][uid]
+    if not groups[group]:
+        del groups[group]

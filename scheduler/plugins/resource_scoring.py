@@ -1,0 +1,85 @@
+"""How full a node would be with the pod on it, and the strategies that turn that into a score."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from kubesim.kube.objects import Object
+from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts
+from kubesim.scheduler.arrays import Ints, zeros
+from kubesim.scheduler.node_view import NodeView
+from kubesim.scheduler.plugin import MAX_NODE_SCORE
+from kubesim.scheduler.tallies import Requested, ScoredRequests
+
+ALWAYS_SCORED = ("cpu", "memory", "ephemeral-storage")
+MAX_SHAPE_SCORE = 10
+
+
+class Usage(NamedTuple):
+    weight: int
+    requested: Ints
+    allocatable: Ints  # A node that has none of the resource is scored on the others alone.
+
+
+Strategy = Callable[[Sequence[Usage], int], Ints]
+
+
+def usages(nodes: NodeView, resources: Sequence[Object], requests: Amounts, *, assume_missing: bool) -> Iterator[Usage]:
+    for resource in resources:
+        name = resource["name"]
+        if (asked := requests.get(name, 0)) or name in ALWAYS_SCORED:
+            tally = ScoredRequests(name) if assume_missing and name in ASSUMED_REQUESTS else Requested(name)
+            yield Usage(resource["weight"], nodes.totals(tally) + asked, nodes.allocatable(name))
+
+
+def _percent(part: Ints, usage: Usage) -> Ints:
+    return part * MAX_NODE_SCORE // np.maximum(usage.allocatable, 1)
+
+
+def _weighted_mean(used: Sequence[Usage], size: int, score: Callable[[Usage], Ints]) -> Ints:
+    total, weights = zeros(size), zeros(size)
+    for usage in used:
+        # Each resource's score is truncated before averaging, as in kube-scheduler: rounding decides ties.
+        total += score(usage) * usage.weight
+        weights += (usage.allocatable > 0) * usage.weight
+    return total // np.maximum(weights, 1)
+
+
+def least_allocated(used: Sequence[Usage], size: int) -> Ints:
+    return _weighted_mean(used, size, lambda each: _percent(np.maximum(each.allocatable - each.requested, 0), each))
+
+
+def _utilization(usage: Usage) -> Ints:
+    return _percent(np.minimum(usage.requested, usage.allocatable), usage)
+
+
+def most_allocated(used: Sequence[Usage], size: int) -> Ints:
+    return _weighted_mean(used, size, _utilization)
+
+
+def shape_curve(shape: Sequence[Object]) -> Ints:
+    """The score at each utilization from 0 to 100, on the straight lines between the shape's points."""
+    points = [(each.get("utilization", 0), each.get("score", 0) * MAX_NODE_SCORE // MAX_SHAPE_SCORE) for each in shape]
+    curve = np.full(101, points[-1][1], np.int64)
+    curve[: points[0][0] + 1] = points[0][1]
+    for (left, low), (right, high) in pairwise(points):
+        for at in range(left + 1, right + 1):
+            curve[at] = low + int((high - low) * (at - left) / (right - left))
+    return curve
+
+
+def requested_to_capacity_ratio(shape: Sequence[Object]) -> Strategy:
+    curve = shape_curve(shape)
+
+    def strategy(used: Sequence[Usage], size: int) -> Ints:
+        total, weights = zeros(size), zeros(size)
+        for usage in used:
+            scores = curve[np.maximum(_utilization(usage), 0)] * (usage.allocatable > 0)
+            total += scores * usage.weight
+            weights += (scores > 0) * usage.weight
+        rounded_half_up: Ints = (2 * total + weights) // np.maximum(2 * weights, 1)
+        return rounded_half_up
+
+    return strategy

@@ -1,0 +1,67 @@
+"""Tallies: per-node sums over pods, which the scheduler keeps up to date as pods come and go.
+
+A plugin never loops over running pods. It describes a sum as a hashable Tally, and asks a NodeView for its totals.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+
+from kubesim.scheduler.pod_info import PodInfo
+
+Tagger = Callable[[PodInfo], Iterable[Hashable]]  # yields each tag once
+Tag = tuple[Tagger, Hashable]
+
+
+class Tally(ABC):
+    """Subclasses are frozen dataclasses, so that equal tallies share one column."""
+
+    @abstractmethod
+    def weigh(self, pod: PodInfo) -> int:
+        """What this pod adds. It may depend only on the PodInfo's fixed parts."""
+
+    def tag(self) -> Tag | None:
+        """A tag that every pod of non-zero weight has. With one, other pods cost this tally nothing."""
+        return None
+
+
+def label_tags(pod: PodInfo) -> Iterable[Hashable]:
+    return pod.labels.items()
+
+
+@dataclass(frozen=True)
+class PodCount(Tally):
+    def weigh(self, pod: PodInfo) -> int:
+        return 1
+
+
+@dataclass(frozen=True)
+class Requested(Tally):
+    resource: str
+
+    def weigh(self, pod: PodInfo) -> int:
+        return pod.requests.get(self.resource, 0)
+
+
+@dataclass(frozen=True)
+class ScoredRequests(Tally):
+    """Like Requested, but a container without a CPU or memory request counts as asking for a little."""
+
+    resource: str
+
+    def weigh(self, pod: PodInfo) -> int:
+        return pod.scored_requests.get(self.resource, 0)
+
+
+@dataclass(frozen=True)
+class BelowPriority(Tally):
+    """The part of another tally that comes from pods of lower priority."""
+
+    whole: Tally
+    priority: int
+
+    def weigh(self, pod: PodInfo) -> int:
+        return self.whole.weigh(pod) if pod.priority < self.priority else 0
+
+    def tag(self) -> Tag | None:
+        return self.whole.tag()

@@ -1,0 +1,62 @@
+"""The flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from kubesim.kube.errors import UserError
+from kubesim.kube.wiring.endpoint import DEFAULT_PORT, DEFAULT_SERVER, Endpoint, endpoint_at, endpoint_from_kubeconfig
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def setting(*names: str, **attributes: Any) -> Callable[[F], F]:
+    """A flag that is also an environment variable: `--kubeconfig-out` is KUBESIM_KUBECONFIG_OUT."""
+    flag = next(name for name in names if name.startswith("--"))
+    variable = "KUBESIM_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(*names, envvar=variable, show_envvar=True, show_default=True, **attributes)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+connection = together(
+    click.option("--server", metavar="URL", help=f"The simulator's address.  [default: {DEFAULT_SERVER}]"),
+    click.option("--kubeconfig", type=EXISTING_FILE, help="Take the address from this file instead."),
+)
+listening = together(
+    setting("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, metavar="N", help="0 picks a free one."),
+    setting("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to listen on."),
+    setting("--kubeconfig-out", type=click.Path(dir_okay=False, path_type=Path), help="Write a kubeconfig here."),
+)
+seed = setting("--seed", type=int, default=0, metavar="N", help="Decides ties between nodes.")
+scheduler_config = setting("--scheduler-config", type=EXISTING_FILE, help="A KubeSchedulerConfiguration.")
+plugins = setting("--plugin", "plugins", type=EXISTING_FILE, multiple=True, help="A Python file of scheduler plugins.")
+annotations = setting(
+    "--annotations",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    help="When to write result annotations on pods; auto does up to 100 nodes.",
+)
+controllers = setting(
+    "--controllers",
+    default="*",
+    metavar="LIST",
+    help="Which controllers run: '*' is all, NAME adds one, -NAME drops one.",
+)
+
+
+def endpoint_of(server: str | None, kubeconfig: Path | None) -> Endpoint:
+    if server and kubeconfig:
+        raise UserError("give --server or --kubeconfig, not both")
+    return endpoint_from_kubeconfig(kubeconfig) if kubeconfig else endpoint_at(server or DEFAULT_SERVER)

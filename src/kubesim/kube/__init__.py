@@ -1,0 +1,1 @@
+"""The vocabulary that the API server, the scheduler and the controllers share."""

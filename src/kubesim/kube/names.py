@@ -1,0 +1,20 @@
+"""Well-known labels, annotations and finalizers."""
+
+HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+REGION = "topology.kubernetes.io/region"
+BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
+BETA_REGION = "failure-domain.beta.kubernetes.io/region"
+
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
+BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
+BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller"
+CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
+VOLUME_PROTECTION = "kubernetes.io/pv-protection"
+NO_PROVISIONER = "kubernetes.io/no-provisioner"
+
+# On an object that was imported as it stood in a real cluster, and on one that `--sync` keeps following.
+RESTORED = "kubesim.io/restored"
+MIRRORED = "kubesim.io/mirrored"
+
+RESULT_PREFIX = "kube-scheduler-simulator.sigs.k8s.io/"

@@ -1,0 +1,1 @@
+"""Runs a component in its own process, against an API server over HTTP."""

@@ -1,0 +1,57 @@
+"""Writes as values: what a component asks of the API server."""
+
+from typing import Any, NamedTuple
+
+from kubesim.kube.objects import Object, key_of
+from kubesim.kube.resources import PODS, Resource
+
+JSON_PATCH = "application/json-patch+json"
+MERGE_PATCH = "application/merge-patch+json"
+STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
+
+
+class Write(NamedTuple):
+    verb: str  # create, update, patch or delete
+    resource: Resource
+    namespace: str
+    name: str
+    body: Any
+    subresource: str = ""
+    patch_type: str = ""
+
+
+def create(resource: Resource, obj: Object) -> Write:
+    return Write("create", resource, obj["metadata"].get("namespace", ""), "", obj)
+
+
+def update(resource: Resource, obj: Object, subresource: str = "") -> Write:
+    return Write("update", resource, *key_of(obj), obj, subresource)
+
+
+def patch(resource: Resource, obj: Object, changes: Object, subresource: str = "", *, strategic: bool = False) -> Write:
+    """Changes whatever version is stored, as long as it is still the same object."""
+    body = {**changes, "metadata": {**changes.get("metadata", {}), "uid": obj["metadata"]["uid"]}}
+    return Write("patch", resource, *key_of(obj), body, subresource, STRATEGIC_PATCH if strategic else MERGE_PATCH)
+
+
+def amend(resource: Resource, obj: Object, changes: Object, subresource: str = "") -> Write:
+    """A merge patch that conflicts unless `obj` is still the stored version."""
+    metadata = {**changes.get("metadata", {}), "resourceVersion": obj["metadata"]["resourceVersion"]}
+    return Write("patch", resource, *key_of(obj), {**changes, "metadata": metadata}, subresource, MERGE_PATCH)
+
+
+def delete(resource: Resource, obj: Object, *, grace_seconds: int | None = None, propagation: str = "") -> Write:
+    options: Object = {"preconditions": {"uid": obj["metadata"]["uid"]}}
+    if grace_seconds is not None:
+        options["gracePeriodSeconds"] = grace_seconds
+    if propagation:
+        options["propagationPolicy"] = propagation
+    return Write("delete", resource, *key_of(obj), options)
+
+
+def bind(pod: Object, node: str) -> Write:
+    namespace, name = key_of(pod)
+    metadata = {"name": name, "namespace": namespace, "uid": pod["metadata"]["uid"]}
+    body = {"kind": "Binding", "apiVersion": "v1", "metadata": metadata, "target": {"kind": "Node", "name": node}}
+    return Write("create", PODS, namespace, name, body, "binding")

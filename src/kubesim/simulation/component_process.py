@@ -1,0 +1,14 @@
+"""The scheduler's or the controllers' process."""
+
+from functools import partial
+
+from kubesim.kube.wiring.endpoint import Endpoint
+from kubesim.simulation.process import follow_parent, run_process
+from kubesim.simulation.settings import Settings
+
+
+def run_component_process(name: str, settings: Settings, endpoint: Endpoint) -> None:
+    follow_parent()
+    from kubesim.kube.wiring.run import run_component  # Slow to import, and `--help` does without.
+
+    run_process(name, partial(run_component, name, settings.factory(name), endpoint))

@@ -1,0 +1,53 @@
+"""What each of the long-running processes does around its real work."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+
+# Set for a supervised child, whose standard input is a pipe that closes when its parent dies, however that happens.
+SUPERVISED = "_KUBESIM_SUPERVISED"
+
+
+def _exit_with_parent() -> None:
+    while os.read(0, 1):
+        pass
+    os._exit(0)
+
+
+def follow_parent() -> None:
+    if os.environ.pop(SUPERVISED, None):
+        threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def run_process(name: str, main: Callable[[], Coroutine[None, None, None]]) -> None:
+    """Runs `main` until it returns, or until a signal cancels it."""
+    logging.basicConfig(level=logging.WARNING, format=f"{name}: %(message)s")
+    logging.getLogger("kubesim").setLevel(logging.INFO)
+    # Stored objects hold no cycles, and the default thresholds would spend a fifth of the time looking for some.
+    gc.set_threshold(100_000, 50, 100)
+
+    async def until_signalled() -> None:
+        task = asyncio.ensure_future(main())
+        if sys.platform != "win32":
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:
+                    asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    with asyncio.Runner(loop_factory=_event_loop) as runner:
+        runner.run(until_signalled())
+
+
+def _event_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
