@@ -21,6 +21,8 @@ from kubesim.kube.writes import Write
 Handler = Callable[["Registry", Request], Reply]
 # By resource name ("*" for any that advertises it), subresource and verb. Takes the place of the generic verb.
 Handlers = dict[tuple[str, str, str], Handler]
+# Given the new object (None if it is being removed), whose metadata it may change, and the old one (None if created).
+WriteHook = Callable[[Request, Object | None, Object | None], None]
 
 STALE = "the object has been modified; please apply your changes to the latest version and try again"
 NAME_ATTEMPTS = 8
@@ -33,6 +35,7 @@ class Registry:
         self.identities = identities
         self.catalog = Catalog()
         self.admission = Admission(self)
+        self.write_hooks: list[WriteHook] = []
         self._handlers = handlers
 
     def handle(self, request: Request) -> Reply:
@@ -148,6 +151,8 @@ class Registry:
         for part in ("spec", "status") if old else ():
             if old and part in obj and obj[part] == old.get(part):
                 obj[part] = old[part]
+        for hook in self.write_hooks:
+            hook(request, obj, old)
         stored = strategy.to_storage(obj)
         if request.dry_run:
             return Record(stored)
@@ -158,6 +163,8 @@ class Registry:
     def remove(self, request: Request, record: Record) -> Record:
         if request.dry_run:
             return record
+        for hook in self.write_hooks:
+            hook(request, None, record.obj)
         last = self.store.remove(request.strategy.storage, record)
         request.strategy.after_write(None, request.strategy.from_storage(last.obj))
         return last

@@ -3,23 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from kubesim.apiserver.dormancy import wake_on_change
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.listing import Lister
 from kubesim.apiserver.registry import Registry
-from kubesim.apiserver.resources import builtin_strategies
-from kubesim.apiserver.resources.priority_classes import SYSTEM_CLASSES
+from kubesim.apiserver.resources import BUILTIN_OBJECTS, builtin_strategies
 from kubesim.apiserver.store import Store
 from kubesim.apiserver.subresources import HANDLERS
 from kubesim.apiserver.watching import Watchers
 from kubesim.kube import writes
 from kubesim.kube.clock import Clock
-from kubesim.kube.objects import Object
-from kubesim.kube.resources import NAMESPACES, PRIORITY_CLASSES, Resource
-
-BUILTIN_OBJECTS: list[tuple[Resource, Object]] = [
-    *((NAMESPACES, {"metadata": {"name": n}}) for n in ("default", "kube-node-lease", "kube-public", "kube-system")),
-    *((PRIORITY_CLASSES, each) for each in SYSTEM_CLASSES.values()),
-]
+from kubesim.kube.objects import key_of
 
 
 class ApiServer:
@@ -29,6 +23,7 @@ class ApiServer:
         self.registry = Registry(self.store, clock, Identities(f"{seed}/{self.store.revision}"), HANDLERS)
         for strategy in builtin_strategies(self.registry):
             self.registry.catalog.add(strategy)
+        self.registry.write_hooks.append(wake_on_change)
         self.lister = Lister(self.store)
         self.watchers = Watchers(self.store)
         # Each is called just before a new epoch's changes are published, to disconnect the components.
@@ -53,5 +48,5 @@ class ApiServer:
 
     def _add_builtin_objects(self) -> None:
         for resource, obj in BUILTIN_OBJECTS:
-            if not self.store.get(resource.name, ("", obj["metadata"]["name"])):
+            if not self.store.get(resource.name, key_of(obj)):
                 self.registry.perform(writes.create(resource, obj), "kube-apiserver")

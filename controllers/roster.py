@@ -2,9 +2,10 @@
 
 from kubesim.controllers.controller import Controller
 from kubesim.controllers.kubelet import NodeKubelet, PodKubelet
+from kubesim.controllers.workloads import WORKLOAD_CONTROLLERS
 from kubesim.kube.errors import UserError
 
-CONTROLLERS: tuple[type[Controller], ...] = (NodeKubelet, PodKubelet)
+CONTROLLERS: tuple[type[Controller], ...] = (NodeKubelet, PodKubelet, *WORKLOAD_CONTROLLERS)
 
 
 def chosen_controllers(choice: str) -> list[type[Controller]]:

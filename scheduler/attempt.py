@@ -34,6 +34,7 @@ class Attempt:
     scores: list[PluginScores] = field(default_factory=list)
     totals: Ints = field(default_factory=lambda: NO_ROWS)
     permit_timeouts: dict[str, float] = field(default_factory=dict)
+    extender_replies: dict[str, dict[str, object]] = field(default_factory=dict)  # by verb, then by URL prefix
     node: str = ""  # the one selected
     remedy: Remedy | None = None
     remedied_by: str = ""

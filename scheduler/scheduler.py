@@ -6,7 +6,6 @@ from random import Random
 from kubesim.kube.cache import Cache
 from kubesim.kube.clock import Clock
 from kubesim.kube.component import Client, ComponentFactory
-from kubesim.kube.errors import ApiError
 from kubesim.kube.events import EventRecorder
 from kubesim.kube.objects import Object, is_finished
 from kubesim.kube.resources import NODES, PODS, Resource
@@ -97,9 +96,7 @@ class Scheduler:
         return self.queue.waiting_for() or self.binder.waiting_for()
 
     def answer(self, question: str, arguments: Object) -> Object:
-        if question == "explain":
-            return self.explainer.explain(arguments)
-        raise ApiError.bad_request(f"the scheduler cannot answer {question!r}")
+        return self.explainer.answer(question, arguments)
 
     def nominate(self, pod: PodInfo, node: str) -> None:
         """Holds room for a pod on a node, or with "" on none."""
@@ -186,6 +183,7 @@ class Scheduler:
 
     def _binding_ended(self, cycle: Cycle) -> None:
         uid = cycle.pod.uid
+        self.explainer.binding_ended(cycle)
         if not cycle.attempt.reason:
             return self.reporter.scheduled(cycle)
         if (entry := self.queue.get(uid)) is None:

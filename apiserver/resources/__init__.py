@@ -7,8 +7,10 @@ from kubesim.apiserver.resources.events import EventStrategy
 from kubesim.apiserver.resources.namespaces import NamespaceStrategy
 from kubesim.apiserver.resources.nodes import NodeStrategy
 from kubesim.apiserver.resources.pods import PodStrategy
-from kubesim.apiserver.resources.priority_classes import PriorityClassStrategy
+from kubesim.apiserver.resources.priority_classes import SYSTEM_CLASSES, PriorityClassStrategy
 from kubesim.apiserver.strategy import Strategy
+from kubesim.kube.objects import Object
+from kubesim.kube.resources import NAMESPACES, PRIORITY_CLASSES, Resource
 from kubesim.kube.schema import builtin_resources
 
 SERVED_VERSIONS = ("v1", "scheduling.k8s.io/v1", "storage.k8s.io/v1", "node.k8s.io/v1", "apps/v1", "policy/v1")
@@ -20,6 +22,12 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "pods": PodStrategy,
     "priorityclasses.scheduling.k8s.io": PriorityClassStrategy,
 }
+
+# What a new cluster holds.
+BUILTIN_OBJECTS: list[tuple[Resource, Object]] = [
+    *((NAMESPACES, {"metadata": {"name": n}}) for n in ("default", "kube-node-lease", "kube-public", "kube-system")),
+    *((PRIORITY_CLASSES, each) for each in SYSTEM_CLASSES.values()),
+]
 
 
 def builtin_strategies(registry: Registry) -> Iterator[Strategy]:

@@ -24,10 +24,13 @@ class Explainer:
         if len(self._attempts) > KEPT_ATTEMPTS:
             del self._attempts[next(iter(self._attempts))]
 
+    def binding_ended(self, cycle: Cycle) -> None:
+        """The attempt that `record` was given now holds its last steps too."""
+
     def forget(self, pod: Object) -> None:
         self._attempts.pop(pod["metadata"]["uid"], None)
 
-    def explain(self, arguments: Object) -> Object:
+    def answer(self, question: str, arguments: Object) -> Object:
         """`arguments["pod"]` is the pod as stored."""
         if (attempt := self._attempts.get(arguments["pod"]["metadata"]["uid"])) is None:
             raise ApiError(404, "NotFound", "the scheduler has no record of an attempt on this pod")

@@ -13,8 +13,4 @@ CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
 VOLUME_PROTECTION = "kubernetes.io/pv-protection"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
 
-# On an object that was imported as it stood in a real cluster, and on one that `--sync` keeps following.
-RESTORED = "kubesim.io/restored"
-MIRRORED = "kubesim.io/mirrored"
-
 RESULT_PREFIX = "kube-scheduler-simulator.sigs.k8s.io/"

@@ -1,0 +1,19 @@
+"""The annotations on objects that were imported from a real cluster. They survive export and restart."""
+
+from kubesim.kube.objects import Object, annotations_of
+
+RESTORED = "kubesim.io/restored"
+DORMANT = "kubesim.io/dormant"
+MIRRORED = "kubesim.io/mirrored"
+MARKS = (RESTORED, DORMANT, MIRRORED)  # never copied from one object to another
+
+
+def is_restored(obj: Object) -> bool:
+    """Its owners, node, namespace, volume or claim may be absent only because the dump left them out."""
+    return RESTORED in annotations_of(obj)
+
+
+def is_dormant(obj: Object) -> bool:
+    """No controller writes to it or acts for it. It wakes when a user changes it, or one of its pods."""
+    annotations = annotations_of(obj)
+    return DORMANT in annotations or MIRRORED in annotations
