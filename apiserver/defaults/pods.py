@@ -2,7 +2,8 @@
 
 from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
 from kubesim.kube.objects import Object
-from kubesim.kube.pod_resources import all_containers
+from kubesim.kube.pod_resources import all_containers, is_pod_level, is_sidecar
+from kubesim.kube.quantity import Quantity, parse_quantity
 
 FILE_MODE = 0o644
 
@@ -41,6 +42,44 @@ def _pod(pod: Object) -> None:
             resources["requests"] = {**resources["limits"], **resources.get("requests", {})}
         for port in container.get("ports", ()) if spec.get("hostNetwork") else ():
             port.setdefault("hostPort", port["containerPort"])
+    if "limits" in spec.get("resources", ()):
+        _pod_level_resources(spec)
+
+
+def _pod_level_resources(spec: Object) -> None:
+    """A missing request is what the containers ask for together, or else the pod's limit."""
+    resources = spec["resources"]
+    limits, requests = resources["limits"], resources.get("requests", {})
+    for name, total in containers_total(spec, "limits").items():
+        if name.startswith("hugepages-") and name not in requests:
+            limits.setdefault(name, str(total))
+    asked = {
+        name: str(total) for name, total in containers_total(spec, "requests").items() if name in ("cpu", "memory")
+    }
+    if requests := {**{name: limit for name, limit in limits.items() if is_pod_level(name)}, **asked, **requests}:
+        resources["requests"] = requests
+
+
+def containers_total(spec: Object, side: str) -> dict[str, Quantity]:
+    """The most that the containers' "requests" or "limits" add up to at any one time."""
+
+    def added(total: dict[str, Quantity], container: Object) -> dict[str, Quantity]:
+        more = container["resources"].get(side, {}).items()
+        return total | {name: total.get(name, Quantity(0)).plus(parse_quantity(text)) for name, text in more}
+
+    running: dict[str, Quantity] = {}
+    peaks = []
+    for container in spec.get("initContainers", ()):
+        peaks.append(added(running, container))
+        if is_sidecar(container):
+            running = peaks[-1]
+    for container in spec["containers"] or ():
+        running = added(running, container)
+    for peak in peaks:
+        running |= {
+            name: each for name, each in peak.items() if name not in running or each.nanos > running[name].nanos
+        }
+    return running
 
 
 def _pod_status(status: Object) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kubesim.apiserver.registry import Registry
+from kubesim.apiserver.resources import jobs, workloads
 from kubesim.apiserver.resources.events import EventStrategy
 from kubesim.apiserver.resources.namespaces import NamespaceStrategy
 from kubesim.apiserver.resources.nodes import NodeStrategy
@@ -13,10 +14,19 @@ from kubesim.kube.objects import Object
 from kubesim.kube.resources import NAMESPACES, PRIORITY_CLASSES, Resource
 from kubesim.kube.schema import builtin_resources
 
-SERVED_VERSIONS = ("v1", "scheduling.k8s.io/v1", "storage.k8s.io/v1", "node.k8s.io/v1", "apps/v1", "policy/v1")
+# CustomResourceDefinitions are added with the machinery that serves them.
+UNSERVED_GROUPS = ("apiextensions.k8s.io", "flowcontrol.apiserver.k8s.io")
 
 STRATEGIES: dict[str, type[Strategy]] = {
     "events": EventStrategy,
+    "replicationcontrollers": workloads.ReplicationControllerStrategy,
+    "daemonsets.apps": workloads.DaemonSetStrategy,
+    "deployments.apps": workloads.DeploymentStrategy,
+    "replicasets.apps": workloads.WorkloadStrategy,
+    "statefulsets.apps": workloads.StatefulSetStrategy,
+    "cronjobs.batch": jobs.CronJobStrategy,
+    "jobs.batch": jobs.JobStrategy,
+    "poddisruptionbudgets.policy": workloads.DisruptionBudgetStrategy,
     "namespaces": NamespaceStrategy,
     "nodes": NodeStrategy,
     "pods": PodStrategy,
@@ -32,5 +42,5 @@ BUILTIN_OBJECTS: list[tuple[Resource, Object]] = [
 
 def builtin_strategies(registry: Registry) -> Iterator[Strategy]:
     for resource in builtin_resources():
-        if resource.api_version in SERVED_VERSIONS and resource.plural != "componentstatuses":
+        if resource.group not in UNSERVED_GROUPS and resource.plural != "componentstatuses":
             yield STRATEGIES.get(resource.name, Strategy)(resource, registry)

@@ -1,0 +1,34 @@
+from kubesim.apiserver.request import Request
+from kubesim.apiserver.strategy import Strategy, field_at
+from kubesim.kube.objects import Object
+
+LABEL_PREFIX = "batch.kubernetes.io/"
+
+
+class JobStrategy(Strategy):
+    counts_generations = True
+    default_propagation = "Orphan"
+    selectable_fields = {"status.successful": field_at("status.succeeded", "0")}
+
+    def prepare_for_create(self, obj: Object, request: Request) -> None:
+        super().prepare_for_create(obj, request)
+        if not obj["spec"]["manualSelector"]:
+            _generate_selector(obj)
+
+
+def _generate_selector(job: Object) -> None:
+    metadata, spec = job["metadata"], job["spec"]
+    labels = spec["template"]["metadata"].setdefault("labels", {})
+    # Go's defaulting makes a Job without labels share its template's map, so it gets the generated ones too.
+    shares_labels = metadata.get("labels", {}) == labels
+    for key, value in (("job-name", metadata.get("name", "")), ("controller-uid", metadata["uid"])):
+        labels.setdefault(key, value)
+        labels.setdefault(LABEL_PREFIX + key, value)
+    selected = spec.setdefault("selector", {}).setdefault("matchLabels", {})
+    selected.setdefault(LABEL_PREFIX + "controller-uid", metadata["uid"])
+    if shares_labels:
+        metadata["labels"] = dict(labels)
+
+
+class CronJobStrategy(Strategy):
+    counts_generations = True
