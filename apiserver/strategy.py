@@ -14,6 +14,7 @@ from kubesim.kube.errors import FieldError
 from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import Resource
 from kubesim.kube.schema import Shape, shape_of_kind, table
+from kubesim.kube.writes import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
 
 if TYPE_CHECKING:
     from kubesim.apiserver.registry import Registry
@@ -46,6 +47,8 @@ class Strategy:
     returns_deleted = False  # DELETE answers with the object instead of a Status
     default_propagation = "Background"
     is_builtin = True
+    patch_types: tuple[str, ...] = (JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH)
+    custom_schema: Object | None = None  # of a kind that is not built in, as its CRD gives it
     columns: "Columns | None" = None  # of a kind that is not built in; `tables` has the others
 
     def __init__(self, resource: Resource, registry: "Registry") -> None:
@@ -60,6 +63,12 @@ class Strategy:
         """Discovery entries by subresource; the resource's own is under ""."""
         entries = ((each["name"].partition("/"), each) for each in table()["resources"][self.resource.api_version])
         return {subresource: each for (plural, _, subresource), each in entries if plural == self.resource.plural}
+
+    def kind_at(self, subresource: str) -> tuple[str, str]:
+        """The API version and kind of a subresource's bodies."""
+        entry = self.discovery[subresource]
+        own = "/".join(filter(None, (entry.get("group"), entry.get("version"))))
+        return own or self.resource.api_version, entry["kind"]
 
     @cached_property
     def shape(self) -> Shape:

@@ -4,18 +4,19 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
-from kubesim.apiserver.http import discovery, links, resources
+from kubesim.apiserver.http import discovery, links, openapi, resources
 from kubesim.apiserver.http.bodies import MAX_BODY_BYTES
-from kubesim.apiserver.http.context import HUB, SERVER
+from kubesim.apiserver.http.context import HUB, OPENAPI, SERVER
 from kubesim.apiserver.http.responses import failures_as_status
 from kubesim.apiserver.hub import Hub
+from kubesim.apiserver.openapi import Documents
 from kubesim.apiserver.server import ApiServer
 
 
 def build_app(server: ApiServer, hub: Hub, extra_routes: Iterable[web.AbstractRouteDef] = ()) -> web.Application:
     app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[failures_as_status])
-    app[SERVER], app[HUB] = server, hub
-    for routes in (extra_routes, links.routes, discovery.routes, resources.routes):
+    app[SERVER], app[HUB], app[OPENAPI] = server, hub, Documents(server.registry.catalog)
+    for routes in (extra_routes, links.routes, discovery.routes, openapi.routes, resources.routes):
         app.add_routes(routes)
 
     async def end_streams(_: web.Application) -> None:
