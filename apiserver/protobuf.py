@@ -19,7 +19,7 @@ _VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 _EPOCH = datetime(1970, 1, 1)
 _SCHEMA = "apiextensions.v1.JSONSchemaProps"
 # Of any group version, since clients send them in that of the resource.
-_META_KINDS = {"DeleteOptions": "meta.v1.DeleteOptions"}
+_META_KINDS = {kind: f"meta.v1.{kind}" for kind in ("DeleteOptions", "Status")}
 
 Raw = int | bytes
 Reader = Callable[[Any], Any]

@@ -112,7 +112,7 @@ def _custom(strategy: Strategy, schema: Object, found: Object) -> None:
     resource = strategy.resource
     package = ".".join([*reversed(resource.group.split(".")), resource.version])
     items = {"type": "array", "items": {"$ref": f"{REF}{package}.{resource.kind}"}}
-    list_schema = {"type": "object", "required": ["items"], "properties": {"items": items}}
+    list_schema: Object = {"type": "object", "required": ["items"], "properties": {"items": items}}
     for kind, own, meta in ((resource.kind, schema, "ObjectMeta"), (strategy.list_kind, list_schema, "ListMeta")):
         _collect(metadata := shape_of(f"meta.v1.{meta}"), found)
         properties = {**own.get("properties", {}), "apiVersion": _STRING, "kind": _STRING, "metadata": _use(metadata)}
