@@ -2,9 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from kubesim.apiserver.admission.claim_resize import PersistentVolumeClaimResize
+from kubesim.apiserver.admission.default_classes import DefaultIngressClass, DefaultStorageClass
 from kubesim.apiserver.admission.default_tolerations import DefaultTolerationSeconds
+from kubesim.apiserver.admission.limit_ranger import LimitRanger
 from kubesim.apiserver.admission.namespace_lifecycle import NamespaceLifecycle
 from kubesim.apiserver.admission.priority import Priority
+from kubesim.apiserver.admission.resource_quota import ResourceQuota
 from kubesim.apiserver.admission.review import AdmissionPlugin, Review
 from kubesim.apiserver.admission.runtime_class import RuntimeClass
 from kubesim.apiserver.admission.storage_protection import StorageObjectInUseProtection
@@ -16,10 +20,15 @@ __all__ = ["Admission", "Review"]
 
 PLUGINS: tuple[type[AdmissionPlugin], ...] = (
     NamespaceLifecycle,
+    LimitRanger,
     Priority,
     DefaultTolerationSeconds,
+    DefaultStorageClass,
     StorageObjectInUseProtection,
+    PersistentVolumeClaimResize,
     RuntimeClass,
+    DefaultIngressClass,
+    ResourceQuota,
 )
 
 
