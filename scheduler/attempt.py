@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kubesim.scheduler.arrays import Ints, zeros
+from kubesim.scheduler.explain.durations import Timing
 from kubesim.scheduler.plugin import Remedy
 from kubesim.scheduler.verdicts import Verdicts
 
@@ -35,6 +36,7 @@ class Attempt:
     totals: Ints = field(default_factory=lambda: NO_ROWS)
     permit_timeouts: dict[str, float] = field(default_factory=dict)
     extender_replies: dict[str, dict[str, object]] = field(default_factory=dict)  # by verb, then by URL prefix
+    timings: list[Timing] = field(default_factory=list)
     node: str = ""  # the one selected
     remedy: Remedy | None = None
     remedied_by: str = ""

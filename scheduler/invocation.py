@@ -4,10 +4,13 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import ParamSpec, TypeVar
 
-from kubesim.scheduler.plugin import Plugin
+from kubesim.scheduler.explain.durations import Durations, Timing
+from kubesim.scheduler.plugin import Plugin, Refusal, Remedy, Skip, Wait
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_TELLING = frozenset((Refusal, Remedy, Skip, Wait))
 
 
 class AttemptError(Exception):
@@ -15,18 +18,36 @@ class AttemptError(Exception):
 
 
 class Invoker:
-    def __init__(self) -> None:
-        self.timings: dict[tuple[str, str], list[float]] = {}  # calls and seconds, by plugin and extension point
+    __slots__ = ("_note", "durations")
+
+    def __init__(self, durations: Durations | None = None, note: Callable[[Timing], None] | None = None) -> None:
+        self.durations = durations or Durations()
+        self._note = note or self.durations.observe
+
+    def logging_to(self, timings: list[Timing]) -> "Invoker":
+        """For one attempt, whose timings reach `durations` together when it ends."""
+        return Invoker(self.durations, timings.append)
 
     def call(self, point: str, plugin: Plugin, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        began = perf_counter()
+        status, began = "Error", perf_counter()
         try:
-            return method(*args, **kwargs)
+            result = method(*args, **kwargs)
+            status = _status_of(result) if type(result) in _TELLING else "Success"
+            return result
         except AttemptError:
             raise
         except Exception as error:
             raise AttemptError(f'running {point} plugin "{plugin.name}": {type(error).__name__}: {error}') from error
         finally:
-            timing = self.timings.setdefault((plugin.name, point), [0, 0])
-            timing[0] += 1
-            timing[1] += perf_counter() - began
+            self._note(((point, plugin.name, status), perf_counter() - began))
+
+
+def _status_of(result: object) -> str:
+    """By the names of kube-scheduler's status codes."""
+    if isinstance(result, Skip):
+        return "Skip"
+    if isinstance(result, Refusal):
+        return "Unschedulable" if result.resolvable else "UnschedulableAndUnresolvable"
+    if isinstance(result, Remedy):
+        return "Success" if result.nominated else "Unschedulable"
+    return "Wait"

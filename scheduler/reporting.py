@@ -1,8 +1,12 @@
 """Tells the cluster how an attempt went: the events, the PodScheduled condition and the result annotations."""
 
+import logging
+from functools import partial
+
 from kubesim.kube import writes
 from kubesim.kube.clock import Clock, timestamp
 from kubesim.kube.component import Client
+from kubesim.kube.errors import ApiError
 from kubesim.kube.events import EventRecorder
 from kubesim.kube.objects import EMPTY, Object, condition_of, with_metadata
 from kubesim.kube.resources import PODS
@@ -11,6 +15,8 @@ from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.explain.annotations import Annotator
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.queue import Entry
+
+log = logging.getLogger(__name__)
 
 
 class Reporter:
@@ -46,11 +52,19 @@ class Reporter:
         changes: Object = {"status": {"conditions": [condition], "nominatedNodeName": nominated or None}}
         if annotations := self._annotator.of(entry.pod, attempt):
             changes["metadata"] = {"annotations": annotations}
-        self._client.send(writes.patch(PODS, pod, changes, "status", strategic=True))
+            self._annotator.sent(entry.pod.uid, annotations)
+        self._client.send(
+            writes.patch(PODS, pod, changes, "status", strategic=True), partial(self._reported, entry.pod, annotations)
+        )
         source, message = attempt.profile, attempt.message
         self._client.send(
             self._events.event(source, PODS, pod, "FailedScheduling", message, warning=True, action="Scheduling")
         )
+
+    def _reported(self, pod: PodInfo, annotations: dict[str, str], error: ApiError | None) -> None:
+        self._annotator.seen(pod.uid, annotations)
+        if error and error.code not in (403, 404, 409):  # Those mean that the pod or its namespace has gone.
+            log.warning("pod %s: its status could not be written: %s", pod, error)
 
     def nomination_dropped(self, pod: PodInfo) -> None:
         self._client.send(writes.patch(PODS, pod.obj, {"status": {"nominatedNodeName": None}}, "status"))

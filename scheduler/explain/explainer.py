@@ -37,6 +37,6 @@ class Explainer:
         return {
             "node": attempt.node or None,
             "message": attempt.message,
-            "filters": filter_table(attempt),
-            "scores": score_table(attempt, final=True),
+            "filters": filter_table(attempt, attempt.examined),
+            "scores": score_table(attempt, attempt.examined, final=True),
         }
