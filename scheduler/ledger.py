@@ -1,14 +1,16 @@
 """Which pods are on which node, and every tally over them."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from kubesim.scheduler.arrays import Ints, with_room_for, zeros
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Tag, Tagger, Tally
 
 Group = TypeVar("Group", bound=Hashable)
+Item = TypeVar("Item", bound=Hashable)
+Lister = Callable[[PodInfo], Iterable[tuple[Hashable, Item]]]  # yields what a pod holds, each under a heading
 
 # Past this many, the tally used longest ago is dropped; it is counted again if it is ever asked for.
 MAX_TALLIES = 4096
@@ -29,6 +31,7 @@ class Ledger:
         self._entries: dict[str, tuple[PodInfo, str]] = {}
         self._by_node: dict[str, dict[str, PodInfo]] = {}
         self._by_tag: dict[Tagger, dict[Hashable, dict[str, PodInfo]]] = {}
+        self._inventories: dict[Lister[Any], dict[Hashable, dict[Any, int]]] = {}
         self._columns: OrderedDict[Tally, _Column] = OrderedDict()
         self._columns_by_tag: dict[Tag | None, list[_Column]] = {}
 
@@ -54,6 +57,14 @@ class Ledger:
                     index.setdefault(tag, {})[pod.uid] = pod
         return index
 
+    def inventory(self, lister: Lister[Item]) -> Mapping[Hashable, Mapping[Item, int]]:
+        """The distinct items that pods hold, by heading, and how often each is held. Kept like an index of tags."""
+        if (inventory := self._inventories.get(lister)) is None:
+            inventory = self._inventories[lister] = {}
+            for pod, _ in self._entries.values():
+                _restock(inventory, lister(pod), 1)
+        return inventory
+
     def totals(self, tally: Tally) -> Ints:
         """By row. The array is live: do not change it, or keep it past this attempt."""
         if column := self._columns.get(tally):
@@ -65,27 +76,31 @@ class Ledger:
     def add(self, pod: PodInfo, node: str) -> None:
         self._entries[pod.uid] = pod, node
         self._by_node.setdefault(node, {})[pod.uid] = pod
-        for tagger, index in self._by_tag.items():
-            for tag in tagger(pod):
-                index.setdefault(tag, {})[pod.uid] = pod
-        self._count(pod, node, 1)
+        tags = self._tags_of(pod)
+        for tagger, tag in tags:
+            self._by_tag[tagger].setdefault(tag, {})[pod.uid] = pod
+        for lister, inventory in self._inventories.items():
+            _restock(inventory, lister(pod), 1)
+        self._count(pod, tags, node, 1)
 
     def remove(self, uid: str) -> tuple[PodInfo, str] | None:
         if (entry := self._entries.pop(uid, None)) is None:
             return None
         pod, node = entry
-        self._count(pod, node, -1)
+        tags = self._tags_of(pod)
+        self._count(pod, tags, node, -1)
         _discard(self._by_node, node, uid)
-        for tagger, index in self._by_tag.items():
-            for tag in tagger(pod):
-                _discard(index, tag, uid)
+        for tagger, tag in tags:
+            _discard(self._by_tag[tagger], tag, uid)
+        for lister, inventory in self._inventories.items():
+            _restock(inventory, lister(pod), -1)
         return entry
 
     def row_added(self, node: str) -> None:
         for column in self._columns.values():
             column.totals = with_room_for(column.totals, len(self._rows))
         for pod in self.on(node):
-            self._count(pod, node, 1)
+            self._count(pod, self._tags_of(pod), node, 1)
 
     def row_removed(self, row: int, last: int) -> None:
         """The last row has moved into the gap."""
@@ -93,10 +108,13 @@ class Ledger:
             column.totals[row] = column.totals[last]
             column.totals[last] = 0
 
-    def _count(self, pod: PodInfo, node: str, sign: int) -> None:
+    def _tags_of(self, pod: PodInfo) -> list[Tag]:
+        return [(tagger, tag) for tagger in self._by_tag for tag in tagger(pod)]
+
+    def _count(self, pod: PodInfo, tags: list[Tag], node: str, sign: int) -> None:
         if (row := self._rows.get(node)) is None:
             return
-        for tag in (None, *((tagger, each) for tagger in self._by_tag for each in tagger(pod))):
+        for tag in (None, *tags):
             for column in self._columns_by_tag.get(tag, ()):
                 if weight := column.tally.weigh(pod):
                     column.totals[row] += sign * weight
@@ -121,3 +139,13 @@ def _discard(groups: dict[Group, dict[str, PodInfo]], group: Group, uid: str) ->
     del groups[group][uid]
     if not groups[group]:
         del groups[group]
+
+
+def _restock(inventory: dict[Hashable, dict[Item, int]], items: Iterable[tuple[Hashable, Item]], sign: int) -> None:
+    for heading, item in items:
+        counts = inventory.setdefault(heading, {})
+        counts[item] = counts.get(item, 0) + sign
+        if not counts[item]:
+            del counts[item]
+            if not counts:
+                del inventory[heading]

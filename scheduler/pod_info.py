@@ -1,15 +1,29 @@
 """A pod, with what scheduling needs from it worked out once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from kubesim.kube.objects import Object, is_terminating, key_of, labels_of
 from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts, pod_requests, resized_containers
+
+T = TypeVar("T")
 
 
 class PodInfo:
     """Everything but `obj` is fixed: a pod that changes in any of these ways gets a new PodInfo."""
 
-    __slots__ = ("key", "labels", "obj", "priority", "requests", "scored_requests", "spec", "terminating", "uid")
+    __slots__ = (
+        "_derived",
+        "key",
+        "labels",
+        "obj",
+        "priority",
+        "requests",
+        "scored_requests",
+        "spec",
+        "terminating",
+        "uid",
+    )
 
     def __init__(self, obj: Object) -> None:
         self.obj = obj
@@ -21,6 +35,7 @@ class PodInfo:
         self.terminating = is_terminating(obj)
         self.requests: Amounts = pod_requests(obj)
         self.scored_requests = self._scored_requests()  # what it counts for, once placed, in later pods' scores
+        self._derived: dict[object, Any] | None = None
 
     @property
     def namespace(self) -> str:
@@ -32,6 +47,15 @@ class PodInfo:
 
     def __str__(self) -> str:
         return "/".join(self.key)
+
+    def once(self, derive: Callable[["PodInfo"], T]) -> T:
+        """`derive(pod)` on first use, the same result after that. It may read only the fixed parts."""
+        if self._derived is None:
+            self._derived = {}
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        derived: T = self._derived[derive]
+        return derived
 
     def _scored_requests(self) -> Amounts:
         containers = (*(self.spec["containers"] or ()), *self.spec.get("initContainers", ()))

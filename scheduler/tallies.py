@@ -4,9 +4,10 @@ A plugin never loops over running pods. It describes a sum as a hashable Tally, 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
+from kubesim.kube.selectors import Selector
 from kubesim.scheduler.pod_info import PodInfo
 
 Tagger = Callable[[PodInfo], Iterable[Hashable]]  # yields each tag once
@@ -27,6 +28,32 @@ class Tally(ABC):
 
 def label_tags(pod: PodInfo) -> Iterable[Hashable]:
     return pod.labels.items()
+
+
+def _namespaced_tags(pod: PodInfo) -> Iterable[Hashable]:
+    namespace = pod.namespace
+    return [(namespace, None), *[(namespace, label) for label in pod.labels.items()]]
+
+
+@dataclass(frozen=True)
+class Matching(Tally):
+    """The pods that a selector picks in some namespaces, or with None in all."""
+
+    selector: Selector
+    namespaces: frozenset[str] | None
+    with_terminating: bool = True
+
+    def covers(self, namespace: str, labels: Mapping[str, str]) -> bool:
+        return (self.namespaces is None or namespace in self.namespaces) and self.selector.matches(labels)
+
+    def weigh(self, pod: PodInfo) -> int:
+        return (self.with_terminating or not pod.terminating) and self.covers(pod.namespace, pod.labels)
+
+    def tag(self) -> Tag | None:
+        label = self.selector.required_label()
+        if self.namespaces is not None and len(self.namespaces) == 1:
+            return _namespaced_tags, (*self.namespaces, label)
+        return (label_tags, label) if label else None
 
 
 @dataclass(frozen=True)
