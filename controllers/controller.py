@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from kubesim.controllers.losses import Losses
 from kubesim.kube.cache import Cache
 from kubesim.kube.clock import Clock
 from kubesim.kube.errors import ApiError
@@ -30,11 +31,13 @@ class World:
     seed: int
     # Has the cache hold a resource that is only known at run time. No controller runs until it does.
     watch: Callable[[Resource], None]
+    losses: Losses
 
 
 class Controller(ABC):
     name: ClassVar[str]  # for `--controllers`; several classes may share one
     watches: ClassVar[tuple[Resource, ...]]
+    reads: ClassVar[tuple[Resource, ...]] = ()  # cached too, but `affected` is not told of them
     watches_everything: ClassVar[bool] = False  # also be told of every resource that any controller watches
 
     def __init__(self, world: World) -> None:

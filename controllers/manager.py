@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from kubesim.controllers.controller import Controller, LookAgain, World
+from kubesim.controllers.losses import Losses
 from kubesim.kube.cache import Cache
 from kubesim.kube.clock import Clock
 from kubesim.kube.component import Client
@@ -46,15 +47,18 @@ class ControllerManager:
         self._failures: dict[Task, int] = {}
         self._timers: Timers[Task] = Timers()
         self._retries: Timers[Task] = Timers()
-        world = World(self._cache, clock, EventRecorder(clock), seed, client.watch)
+        self._losses = Losses()
+        world = World(self._cache, clock, EventRecorder(clock), seed, client.watch, self._losses)
         self._controllers = [controller(world) for controller in controllers]
         self._interested: dict[Resource, list[Controller]] = {}
         for controller in self._controllers:
-            for resource in controller.watches:
+            for resource in (*controller.watches, *controller.reads):
                 client.watch(resource)
 
     def observe(self, resource: Resource, obj: Object, deleted: bool) -> None:
         old = self._cache.record(resource, obj, deleted)
+        if deleted:
+            self._losses.record(obj)
         if resource not in self._interested:
             self._interested[resource] = [
                 each for each in self._controllers if each.watches_everything or resource in each.watches

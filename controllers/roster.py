@@ -2,10 +2,24 @@
 
 from kubesim.controllers.controller import Controller
 from kubesim.controllers.kubelet import NodeKubelet, PodKubelet
+from kubesim.controllers.storage.claims import ClaimBinder
+from kubesim.controllers.storage.ephemeral import EphemeralVolumes
+from kubesim.controllers.storage.protection import AttributesClassProtection, ClaimProtection, VolumeProtection
+from kubesim.controllers.storage.volumes import VolumeReclaimer
 from kubesim.controllers.workloads import WORKLOAD_CONTROLLERS
 from kubesim.kube.errors import UserError
 
-CONTROLLERS: tuple[type[Controller], ...] = (NodeKubelet, PodKubelet, *WORKLOAD_CONTROLLERS)
+CONTROLLERS: tuple[type[Controller], ...] = (
+    NodeKubelet,
+    PodKubelet,
+    VolumeReclaimer,
+    ClaimBinder,
+    ClaimProtection,
+    VolumeProtection,
+    AttributesClassProtection,
+    EphemeralVolumes,
+    *WORKLOAD_CONTROLLERS,
+)
 
 
 def chosen_controllers(choice: str) -> list[type[Controller]]:

@@ -1,5 +1,7 @@
 """Builds the Events that components report."""
 
+from collections import OrderedDict
+
 from kubesim.kube import writes
 from kubesim.kube.clock import Clock, micro_timestamp, timestamp
 from kubesim.kube.objects import Object
@@ -7,6 +9,7 @@ from kubesim.kube.resources import EVENTS, Resource
 from kubesim.kube.writes import Write
 
 MAX_NOTE_BYTES = 1024
+REMEMBERED_EVENTS = 4096
 
 
 def reference_to(resource: Resource, obj: Object) -> Object:
@@ -19,6 +22,7 @@ class EventRecorder:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._stamp = 0
+        self._recent: OrderedDict[tuple[str, ...], Object] = OrderedDict()
 
     def event(
         self,
@@ -50,10 +54,20 @@ class EventRecorder:
         if not action:
             moment = timestamp(now)
             event.update(source={"component": source}, firstTimestamp=moment, lastTimestamp=moment, count=1)
-            return writes.create(EVENTS, event)
+            return self._counted((source, metadata["uid"], reason, message), event)
         if len(encoded := message.encode()) > MAX_NOTE_BYTES:
             event["message"] = encoded[: MAX_NOTE_BYTES - 4].decode(errors="ignore") + " ..."
         event.update(eventTime=micro_timestamp(now), action=action, reportingInstance=f"{source}-kubesim"[:128])
         if related:
             event["related"] = related
         return writes.create(EVENTS, event)
+
+    def _counted(self, subject: tuple[str, ...], event: Object) -> Write:
+        """A repeat raises the count of the earlier Event. An update brings that one back if it has expired."""
+        earlier = self._recent.pop(subject, None)
+        if earlier:
+            event = {**earlier, "count": earlier["count"] + 1, "lastTimestamp": event["lastTimestamp"]}
+        self._recent[subject] = event
+        if len(self._recent) > REMEMBERED_EVENTS:
+            self._recent.popitem(last=False)
+        return writes.update(EVENTS, event) if earlier else writes.create(EVENTS, event)

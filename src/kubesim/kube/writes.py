@@ -1,5 +1,6 @@
 """Writes as values: what a component asks of the API server."""
 
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from kubesim.kube.objects import Object, key_of
@@ -48,6 +49,13 @@ def delete(resource: Resource, obj: Object, *, grace_seconds: int | None = None,
     if propagation:
         options["propagationPolicy"] = propagation
     return Write("delete", resource, *key_of(obj), options)
+
+
+def drop_finalizers(resource: Resource, obj: Object, finalizers: Collection[str]) -> Iterator[Write]:
+    """No write if it has none of them."""
+    present = obj["metadata"].get("finalizers", [])
+    if (kept := [each for each in present if each not in finalizers]) != present:
+        yield amend(resource, obj, {"metadata": {"finalizers": kept or None}})
 
 
 def bind(pod: Object, node: str) -> Write:
