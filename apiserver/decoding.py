@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from kubesim.apiserver.defaults import DEFAULTS
+from kubesim.apiserver.ownership.field_sets import is_well_formed
 from kubesim.kube.errors import quoted
 from kubesim.kube.objects import Object
 from kubesim.kube.quantity import canonical
@@ -117,6 +118,7 @@ _LEAVES: dict[str, Decoder] = {
     "Time": partial(_time, "seconds", "2006-01-02T15:04:05Z07:00"),
     "MicroTime": partial(_time, "microseconds", "2006-01-02T15:04:05.000000Z07:00"),
     "bytes": _bytes,
+    "FieldsV1": lambda value, _: value if is_well_formed(value) else None,
 }
 _decoders: dict[Shape, Decoder] = {}
 

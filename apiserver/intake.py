@@ -3,24 +3,27 @@
 from collections.abc import Iterable
 from typing import Any
 
+import orjson
+
+from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch, decoder_for, unknown_fields
 from kubesim.apiserver.request import Request
 from kubesim.kube.errors import ApiError, FieldError, quoted
-from kubesim.kube.objects import Object
+from kubesim.kube.objects import Object, with_metadata
 from kubesim.kube.schema import shape_of
+from kubesim.kube.writes import APPLY_PATCH
 
 MAX_FIELD_WARNINGS = 100
 
 
 def _unreadable(request: Request, kind: str, version: str, problem: object) -> ApiError:
-    if request.verb == "patch":
+    if request.verb == "patch" and request.patch_type != APPLY_PATCH:
         return ApiError.invalid("", "", "", [FieldError.invalid("patch", "", str(problem))])
     return ApiError.bad_request(f'{kind} in version "{version}" cannot be handled as a {kind}: {problem}')
 
 
 def _report_fields(request: Request, kind: str, version: str, unknown: Iterable[str]) -> None:
-    found = [f"duplicate field {quoted(path)}" for path in request.duplicate_fields]
-    found = [*found, *(f"unknown field {quoted(path)}" for path in unknown)][:MAX_FIELD_WARNINGS]
+    found = [*request.duplicate_fields, *(f"unknown field {quoted(path)}" for path in unknown)][:MAX_FIELD_WARNINGS]
     if request.field_validation == "Strict":
         raise _unreadable(request, kind, version, f"strict decoding error: {', '.join(found)}")
     if request.field_validation == "Warn":
@@ -50,20 +53,72 @@ def _match_url(request: Request, metadata: Object) -> None:
         )
 
 
-def read_object(request: Request, body: Any) -> Object:
-    """An object of the request's own kind, defaulted, that the caller may change."""
+def _without_managers(obj: Object) -> tuple[Object, Any]:
+    metadata = obj.get("metadata")
+    if type(metadata) is not dict or "managedFields" not in metadata:
+        return obj, None
+    metadata = dict(metadata)
+    return {**obj, "metadata": metadata}, metadata.pop("managedFields")
+
+
+def _check_size(body: Object, old: Object | None) -> None:
+    """What the server adds may take an object past the limit. It can then still be changed, though not grown."""
+    size = len(limits.encoded(body))
+    if size > limits.MAX_BODY_BYTES and not (old and size <= len(orjson.dumps(_without_managers(old)[0]))):
+        raise limits.too_large()
+
+
+def read_object(request: Request, body: Any, old: Object | None = None) -> Object:
+    """An object of the request's own kind, defaulted, that the caller may change.
+
+    What it shares with `old` are its `managedFields`, and in a write of the status its `spec`, if they are unchanged.
+    """
     resource = request.strategy.resource
     _check_type(body, resource.api_version, resource.kind)
+    content, managers = _without_managers(body)
+    _check_size(content, old)
+    stored = old["metadata"].get("managedFields") if old else None
+    if managers is not None and managers != stored:
+        if len(limits.encoded(managers, limits.MAX_DEPTH + 2)) > limits.MAX_BODY_BYTES:
+            raise limits.too_large()
+        content, stored = with_metadata(content, managedFields=[{}] if managers == [] else managers), None
+    spec = old.get("spec") if old and request.subresource == "status" else None
+    if spec is not None and request.strategy.is_builtin and content.get("spec") == spec:
+        content = {**content, "spec": None}
+    else:
+        spec = None
     try:
-        decoded, unknown = request.strategy.decode(body)
+        decoded, unknown = request.strategy.decode(content)
     except Mismatch as mismatch:
         raise _unreadable(request, resource.kind, resource.version, mismatch) from None
     if unknown or request.duplicate_fields:
         _report_fields(request, resource.kind, resource.version, unknown)
     # Stored text always starts with these two, so that a list can cut them off without decoding it.
     obj = {"kind": resource.kind, "apiVersion": resource.api_version, **decoded}
+    if stored:
+        obj["metadata"]["managedFields"] = stored
+    if spec is not None:
+        obj["spec"] = spec
     _match_url(request, obj["metadata"])
+    if len(obj["metadata"].get("ownerReferences", ())) > 1:
+        _drop_repeated_owners(request, obj["metadata"])
     return obj
+
+
+def _drop_repeated_owners(request: Request, metadata: Object) -> None:
+    owners: dict[frozenset[Any], Object] = {}
+    repeated = []
+    for owner in metadata["ownerReferences"]:
+        if (identity := frozenset(owner.items())) in owners:
+            repeated.append(owner["uid"])
+        owners[identity] = owner
+    if repeated:
+        metadata["ownerReferences"] = list(owners.values())
+        request.warnings.append(
+            ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and "
+            "may reject such requests as early as 1.24; please fix your requests; "
+            f"duplicate UID(s) observed: {', '.join(repeated)}"
+        )
 
 
 def read_as(request: Request, body: Any, api_version: str, type_name: str) -> Object:

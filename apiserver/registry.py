@@ -9,6 +9,8 @@ from kubesim.apiserver.catalog import Catalog
 from kubesim.apiserver.deletion import delete
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.intake import read_object
+from kubesim.apiserver.ownership.applying import applied
+from kubesim.apiserver.ownership.tracking import track
 from kubesim.apiserver.patch import apply_patch
 from kubesim.apiserver.request import Reply, Request
 from kubesim.apiserver.store import Record, Store
@@ -16,7 +18,7 @@ from kubesim.apiserver.strategy import Strategy
 from kubesim.kube.clock import Clock, timestamp
 from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, key_of
-from kubesim.kube.writes import Write
+from kubesim.kube.writes import APPLY_PATCH, Write
 
 Handler = Callable[["Registry", Request], Reply]
 # By resource name ("*" for any that advertises it), subresource and verb. Takes the place of the generic verb.
@@ -80,34 +82,45 @@ class Registry:
         return self.insert(request, read_object(request, request.body))
 
     def update(self, request: Request) -> Reply:
-        obj = read_object(request, request.body)
-        if request.strategy.creates_on_update and not request.subresource and not self.find(request):
-            obj["metadata"].pop("resourceVersion", None)
-            return self.insert(request, obj)
+        strategy, record = request.strategy, self.find(request)
+        obj = read_object(request, request.body, record and strategy.from_storage(record.obj))
+        if not record and strategy.creates_on_update and not request.subresource:
+            return self._insert_at_name(request, obj)
         record = self.existing(request)
         if (uid := obj["metadata"].get("uid")) and uid != (stored := record.obj["metadata"]["uid"]):
             why = f"Precondition failed: UID in precondition: {uid}, UID in object meta: {stored}"
-            raise ApiError.conflict(request.strategy.resource, request.name, why)
+            raise ApiError.conflict(strategy.resource, request.name, why)
         return self.supersede(request, record, obj)
 
     def patch(self, request: Request) -> Reply:
+        is_apply = request.patch_type == APPLY_PATCH
+        if is_apply and not request.subresource and not self.find(request):
+            return self._insert_at_name(request, applied(request, None, self.now()))
         record = self.existing(request)
         old = request.strategy.from_storage(record.obj)
-        patched = apply_patch(request, old)
-        if request.subresource == "status" and type(patched) is dict and patched.get("spec") is old.get("spec"):
-            patched = (
-                {**patched, "spec": None} if "spec" in patched else patched
-            )  # Untouched, and so not worth decoding.
-        return self.supersede(request, record, read_object(request, patched))
+        new = applied(request, old, self.now()) if is_apply else read_object(request, apply_patch(request, old), old)
+        return self.supersede(request, record, new)
+
+    def _insert_at_name(self, request: Request, obj: Object) -> Reply:
+        """For an update or an apply that finds nothing there."""
+        if uid := obj["metadata"].get("uid"):
+            if request.verb == "patch":
+                why = f"uid mismatch: the provided object specified UID {uid}, and no existing object was found"
+            else:
+                why = f"Precondition failed: UID in precondition: {uid}, UID in object meta: "
+            raise ApiError.conflict(request.strategy.resource, request.name, why)
+        obj["metadata"].pop("resourceVersion", None)
+        return self.insert(request, obj)
 
     def insert(self, request: Request, obj: Object) -> Reply:
         """Creates an object that has been decoded."""
         strategy, meta = request.strategy, obj["metadata"]
-        review = Review("create", request, obj, None)
-        self.admission.mutate(review)
         for field in ("deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"):
             meta.pop(field, None)
-        meta["uid"], meta["creationTimestamp"] = self.identities.uid(), self.now()
+        track(request, obj, None, now := self.now())
+        review = Review("create", request, obj, None)
+        self.admission.mutate(review)
+        meta["uid"], meta["creationTimestamp"] = self.identities.uid(), now
         if "name" not in meta and "generateName" in meta:
             meta["name"] = self._unused_name(strategy, request.namespace, meta["generateName"])
         if strategy.counts_generations:
@@ -126,6 +139,7 @@ class Registry:
         """Replaces a stored object with one that has been decoded."""
         strategy, meta = request.strategy, new["metadata"]
         old = strategy.from_storage(record.obj)
+        track(request, new, old, self.now())
         review = Review("update", request, new, old)
         self.admission.mutate(review)
         self._check_version(request, meta.get("resourceVersion"), record)

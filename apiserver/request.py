@@ -23,7 +23,7 @@ class Request:
     dry_run: bool = False
     force: bool = False
     field_validation: str = "Warn"
-    duplicate_fields: tuple[str, ...] = ()  # paths, which only the reader of the body's text can see
+    duplicate_fields: tuple[str, ...] = ()  # complaints, of what only the reader of the body's text can see
     warnings: list[str] = field(default_factory=list)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from kubesim.apiserver.decoding import decoder_for, unknown_fields, zero_value
+from kubesim.apiserver.ownership.layout import Layout, layout_of_shape
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.store import Record
 from kubesim.kube import syntax
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
     from kubesim.apiserver.tables.columns import Columns
 
 SelectableField = Callable[[Object], str]
+
+_UNWRITABLE = {
+    ("pods", "status"): ("spec", "metadata.deletionTimestamp", "metadata.ownerReferences"),
+    ("pods", "resize"): ("metadata", "status"),
+    ("pods", "ephemeralcontainers"): ("metadata", "status"),
+    ("deployments.apps", "status"): ("spec", "metadata.labels"),
+    ("certificatesigningrequests.certificates.k8s.io", "approval"): ("spec", "status.certificate"),
+}
 
 
 def field_at(path: str, absent: str = "") -> SelectableField:
@@ -49,6 +58,7 @@ class Strategy:
     is_builtin = True
     patch_types: tuple[str, ...] = (JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH)
     custom_schema: Object | None = None  # of a kind that is not built in, as its CRD gives it
+    scale_paths: Object | None = None  # likewise: its `subresources.scale`
     columns: "Columns | None" = None  # of a kind that is not built in; `tables` has the others
 
     def __init__(self, resource: Resource, registry: "Registry") -> None:
@@ -82,9 +92,24 @@ class Strategy:
         obj = decoder_for(self.shape)(body, unknown)
         return obj, list(unknown_fields(self.shape, body)) if unknown else unknown
 
+    @cached_property
     def blank(self) -> Object:
-        """The kind's zero value, without defaults, which is what a bookmark carries."""
+        """The kind's zero value, without defaults: what a bookmark carries, and what a creation is a change from."""
         return zero_value(self.shape)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of_shape(self.shape)
+
+    @property
+    def replicas_path(self) -> tuple[str, ...]:
+        return tuple((self.scale_paths or {}).get("specReplicasPath", ".spec.replicas").split(".")[1:])
+
+    def unwritable_fields(self, subresource: str) -> tuple[str, ...]:
+        """What a write through this subresource, or through none, comes to own nothing of."""
+        if special := _UNWRITABLE.get((self.storage, subresource)):
+            return special
+        return ("spec",) if subresource == "status" else ("status",) if "status" in self.discovery else ()
 
     def to_storage(self, obj: Object) -> Object:
         """For a kind that is stored as another version. The hooks see the served form."""

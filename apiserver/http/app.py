@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from aiohttp import web
 
 from kubesim.apiserver.http import discovery, links, openapi, resources
-from kubesim.apiserver.http.bodies import MAX_BODY_BYTES
 from kubesim.apiserver.http.context import HUB, OPENAPI, SERVER
 from kubesim.apiserver.http.responses import failures_as_status
 from kubesim.apiserver.hub import Hub
+from kubesim.apiserver.limits import MAX_BODY_BYTES
 from kubesim.apiserver.openapi import Documents
 from kubesim.apiserver.server import ApiServer
 

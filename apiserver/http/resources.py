@@ -67,7 +67,7 @@ async def serve_resource(http: web.Request) -> web.StreamResponse:
 
     request = Request(verb, target.strategy, target.namespace, target.name, subresource=target.subresource)
     if verb != "get":
-        request.body = await read_body(http)
+        request.body, request.duplicate_fields = await read_body(http, target.strategy)
         request.patch_type = media_type(http) if verb == "patch" else ""
         options.read_write_options(http, request)
         if verb == "delete" and request.body is None:

@@ -38,7 +38,7 @@ class View:
         resource = self.strategy.resource
         blank = {"kind": resource.kind, "apiVersion": resource.api_version}
         if self.strategy.is_builtin:
-            blank.update(self.strategy.blank())
+            blank.update(self.strategy.blank)
         return orjson.dumps({**blank, "metadata": metadata})
 
 

@@ -1,0 +1,85 @@
+"""From objects to field sets: what a write changed, and what a configuration mentions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kubesim.apiserver.ownership.field_sets import MEMBER, FieldSet, Tree, tree
+from kubesim.apiserver.ownership.layout import Layout
+from kubesim.kube.objects import EMPTY
+
+# Field names that are not looked at (None), or that have such names below them.
+Ignored = Mapping[str, Any]
+
+_ABSENT: Any = object()
+
+
+def items_by_step(layout: Layout, items: list[Any]) -> dict[str, Any]:
+    """Items that share a key become one tuple, which has no parts."""
+    found = {layout.step_of(item): item for item in items}
+    if len(found) == len(items):
+        return found
+    groups: dict[str, list[Any]] = {}
+    for item in items:
+        groups.setdefault(layout.step_of(item), []).append(item)
+    return {step: group[0] if len(group) == 1 else tuple(group) for step, group in groups.items()}
+
+
+def _whole(layout: Layout, value: Any) -> FieldSet:
+    """The value and everything in it."""
+    if type(value) is not layout.divisible or not value:
+        return MEMBER
+    if type(value) is list:
+        item = layout.child("")
+        return tree({step: _whole(item, each) for step, each in items_by_step(layout, value).items()}, True)
+    children: Tree = dict.fromkeys(value, MEMBER)
+    for name, each in value.items():
+        if type(each) is not str and each:
+            children[name] = _whole(layout.child(name), each)
+    return tree(children, True, "f:")
+
+
+def _parts(layout: Layout, value: Any) -> Mapping[str, Any]:
+    if type(value) is not layout.divisible:
+        return EMPTY
+    parts: Mapping[str, Any] = items_by_step(layout, value) if type(value) is list else value
+    return parts
+
+
+def compare(layout: Layout, old: Any, new: Any, ignored: Ignored = EMPTY) -> tuple[FieldSet, FieldSet]:
+    """What was added or changed, and what was removed, between two values that differ."""
+    before, after = _parts(layout, old), _parts(layout, new)
+    if not before and not after:
+        return MEMBER, None
+    changed: Tree = {}
+    removed: Tree = {}
+    for name, value in after.items():
+        previous = before.get(name, _ABSENT)
+        if previous is value or (below := ignored.get(name, EMPTY)) is None:
+            continue
+        if previous is _ABSENT:
+            changed[name] = MEMBER if type(value) is str else _whole(layout.child(name), value)
+        elif previous != value:
+            gained, lost = compare(layout.child(name), previous, value, below)
+            if gained is not None:
+                changed[name] = gained
+            if lost is not None:
+                removed[name] = lost
+    for name in before:
+        if name not in after and ignored.get(name, EMPTY) is not None:
+            removed[name] = _whole(layout.child(name), before[name])
+    prefix = "f:" if layout.divisible is dict else ""
+    replaced = type(old) is not type(new) and old is not None and new is not None
+    return tree(changed, replaced, prefix), tree(removed, False, prefix)
+
+
+def mentioned(layout: Layout, value: Any, ignored: Ignored = EMPTY, *, member: bool = False) -> FieldSet:
+    """What an applier comes to own: leaves, list items and map keys, but not the declared fields that hold them."""
+    if type(value) is not layout.divisible or value == {}:
+        return MEMBER
+    children = {
+        name: fields
+        for name, each in _parts(layout, value).items()
+        if (below := ignored.get(name, EMPTY)) is not None
+        and (fields := mentioned(layout.child(name), each, below, member=name not in layout.fields)) is not None
+    }
+    return tree(children, member, "f:" if layout.divisible is dict else "")
