@@ -83,7 +83,7 @@ class Registry:
 
     def update(self, request: Request) -> Reply:
         strategy, record = request.strategy, self.find(request)
-        obj = read_object(request, request.body, record and strategy.from_storage(record.obj))
+        obj = read_object(request, request.body, strategy.from_storage(record.obj) if record else None)
         if not record and strategy.creates_on_update and not request.subresource:
             return self._insert_at_name(request, obj)
         record = self.existing(request)

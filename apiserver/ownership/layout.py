@@ -20,7 +20,7 @@ _SCALARS = {
 @dataclass(eq=False, slots=True)
 class Layout:
     holds: str  # map, list, string, numeric, boolean, scalar or anything
-    divisible: type | None = None  # dict or list, if a value of that type is not owned as one piece
+    divisible: Any = None  # dict or list, if a value of that type is not owned as one piece
     fields: dict[str, "Layout"] = field(default_factory=dict, repr=False)
     item: "Layout | None" = field(default=None, repr=False)  # of a list, or of a map's keys beyond `fields`
     keys: tuple[tuple[str, Any], ...] = ()  # of a list of maps: the fields that name an item, with their defaults
