@@ -1,10 +1,20 @@
 """The columns that `kubectl get` prints for each kind."""
 
 from kubesim.apiserver.strategy import Strategy
+from kubesim.apiserver.tables import access, core, networking, pods, storage, workloads
 from kubesim.apiserver.tables.columns import NAME, Column, Columns
 
 PLAIN = Columns([NAME, Column("Created At", lambda obj, _: obj["metadata"]["creationTimestamp"], "date")])
 
+_BY_KIND: dict[str, Columns] = {
+    "Pod": pods.PodColumns(pods.COLUMNS),
+    **{
+        kind: Columns(columns)
+        for group in (access, core, networking, storage, workloads)
+        for kind, columns in group.TABLES.items()
+    },
+}
+
 
 def columns_of(strategy: Strategy) -> Columns:
-    return strategy.columns or PLAIN
+    return strategy.columns or (_BY_KIND.get(strategy.resource.kind, PLAIN) if strategy.is_builtin else PLAIN)

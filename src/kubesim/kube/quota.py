@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from kubesim.kube.clock import parse_timestamp
-from kubesim.kube.objects import EMPTY, Object, annotations_of, condition_of, dig, is_finished
+from kubesim.kube.objects import EMPTY, Object, condition_of, dig, is_finished
 from kubesim.kube.pod_resources import all_containers, is_extended, is_pod_level, is_sidecar
 from kubesim.kube.quantity import NANO, Quantity, parse_quantity
 from kubesim.kube.resources import CLAIMS, PODS, SERVICES, Resource
 from kubesim.kube.selectors import Requirement
+from kubesim.kube.volumes import class_of
 
 Usage = dict[str, Quantity]
 
@@ -144,7 +145,7 @@ def _claim_usage(claim: Object) -> Usage:
     asked = quantities(dig(claim, "spec", "resources", "requests"))
     size = _raise_to(asked, quantities(dig(claim, "status", "allocatedResources"))).get("storage", ZERO)
     usage = {"requests.storage": size._replace(nanos=size.value * NANO), CLAIMS.name: ONE}
-    named = annotations_of(claim).get("volume.beta.kubernetes.io/storage-class", claim["spec"].get("storageClassName"))
+    named = class_of(claim)
     return usage | {f"{named}{_STORAGE_CLASS}{name}": amount for name, amount in usage.items() if named}
 
 
