@@ -7,8 +7,8 @@ from kubesim.simulation.process import follow_parent, run_process
 from kubesim.simulation.settings import Settings
 
 
-def run_component_process(name: str, settings: Settings, endpoint: Endpoint) -> None:
+def run_component_process(name: str, settings: Settings, endpoint: Endpoint, *, allow_real: bool) -> None:
     follow_parent()
     from kubesim.kube.wiring.run import run_component  # Slow to import, and `--help` does without.
 
-    run_process(name, partial(run_component, name, settings.factory(name), endpoint))
+    run_process(name, partial(run_component, name, settings.factory(name), endpoint, allow_real=allow_real))

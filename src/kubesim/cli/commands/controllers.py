@@ -11,6 +11,16 @@ from kubesim.simulation.settings import CONTROLLERS, Settings
 @options.connection
 @options.controllers
 @options.seed
-def command(server: str | None, kubeconfig: Path | None, controllers: str, seed: int) -> None:
+@click.option(
+    "--allow-real-cluster",
+    is_flag=True,
+    help="Run even on a server that is not kubesim, faking the status of its nodes and pods and deleting objects.",
+)
+def command(server: str | None, kubeconfig: Path | None, controllers: str, seed: int, allow_real_cluster: bool) -> None:
     """Run the controllers and the fake kubelet alone, against a running API server."""
-    run_component_process(CONTROLLERS, Settings(seed, controllers=controllers), options.endpoint_of(server, kubeconfig))
+    run_component_process(
+        CONTROLLERS,
+        Settings(seed, controllers=controllers),
+        options.endpoint_of(server, kubeconfig),
+        allow_real=allow_real_cluster,
+    )

@@ -14,6 +14,7 @@ from kubesim.simulation.settings import SCHEDULER, Settings
 @options.plugins
 @options.annotations
 @options.seed
+@click.option("--allow-real-cluster", is_flag=True, help="Bind and preempt pods even on a server that is not kubesim.")
 def command(
     server: str | None,
     kubeconfig: Path | None,
@@ -21,7 +22,8 @@ def command(
     plugins: tuple[Path, ...],
     annotations: str,
     seed: int,
+    allow_real_cluster: bool,
 ) -> None:
     """Run the scheduler alone, against a running API server."""
     settings = Settings(seed, scheduler=SchedulerOptions(seed, annotations, scheduler_config, plugins))
-    run_component_process(SCHEDULER, settings, options.endpoint_of(server, kubeconfig))
+    run_component_process(SCHEDULER, settings, options.endpoint_of(server, kubeconfig), allow_real=allow_real_cluster)
