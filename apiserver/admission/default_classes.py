@@ -10,7 +10,7 @@ from kubesim.kube.volumes import default_class, names_a_class
 INGRESS_CLASSES = Resource("networking.k8s.io/v1", "ingressclasses", "IngressClass", False)
 
 
-def is_default_ingress_class(ingress_class: Object) -> bool:
+def _is_default(ingress_class: Object) -> bool:
     return annotations_of(ingress_class).get("ingressclass.kubernetes.io/is-default-class") == "true"
 
 
@@ -26,7 +26,7 @@ class DefaultIngressClass(AdmissionPlugin):
     handles: ClassVar = {("ingresses.networking.k8s.io", "create")}
 
     def mutate(self, review: Review) -> None:
-        defaults = sorted(filter(is_default_ingress_class, self.objects(INGRESS_CLASSES)), key=key_of)
+        defaults = sorted(filter(_is_default, self.objects(INGRESS_CLASSES)), key=key_of)
         if defaults and "kubernetes.io/ingress.class" not in annotations_of(review.obj):
             newest = max(defaults, key=lambda each: each["metadata"]["creationTimestamp"])
             review.obj["spec"].setdefault("ingressClassName", newest["metadata"]["name"])

@@ -1,6 +1,5 @@
 """The columns of services, endpoints and networking.k8s.io."""
 
-from kubesim.apiserver.admission.default_classes import is_default_ingress_class
 from kubesim.apiserver.tables.columns import (
     AGE,
     NAME,
@@ -64,11 +63,6 @@ def _hosts(ingress: Object) -> str:
     return listed((rules[position]["host"] for position in named), "*") + more
 
 
-def _ingress_class_name(ingress_class: Object, now: float) -> str:
-    default = is_default_ingress_class(ingress_class)
-    return f"{ingress_class['metadata']['name']}{' (default)' if default else ''}"
-
-
 def _parameters(ingress_class: Object) -> str:
     if (source := ingress_class["spec"].get("parameters")) is None:
         return NONE
@@ -108,7 +102,7 @@ TABLES: dict[str, list[Column]] = {
         AGE,
     ],
     "IngressClass": [
-        NAME._replace(cell=_ingress_class_name),
+        NAME,
         field("Controller", "spec.controller"),
         column("Parameters", _parameters),
         AGE,

@@ -72,12 +72,8 @@ def _status(pod: Object) -> str:
         reason = f"Init:{progress if _trouble(awaited) in ('', 'PodInitializing') else _trouble(awaited)}"
     containers = _main_statuses(pod) or []
     reason = next(filter(None, map(_trouble, containers)), reason)
-    if reason == "Completed":
-        running = any(map(_is_serving, containers))
-        if running and _holds(pod, "Ready"):
-            return "Running"
-        failures = (_trouble(each) for each in containers if dig(each, "state", "terminated", "exitCode"))
-        return next(failures, "NotReady" if running else reason)
+    if reason == "Completed" and any(map(_is_serving, containers)):
+        return "Running" if _holds(pod, "Ready") else "NotReady"
     return reason
 
 

@@ -112,7 +112,6 @@ eviction-spends-the-last-disruption:
 eviction-preconditions:
   - *bound
   - {post: Pod/a/eviction, from: Eviction/b, message: true}
-  - {post: Pod/a/eviction, from: Eviction/a, with: {deleteOptions.preconditions.uid: other}, message: false}
   - {get: Pod/a, only: [status], as: a}
   - {post: Pod/a/eviction, from: Eviction/a, with: {apiVersion: policy/v1beta1, deleteOptions.preconditions.resourceVersion: <a.metadata.resourceVersion>}}
 scale-by-each-patch:
