@@ -1,7 +1,8 @@
 """Every controller."""
 
 from kubesim.controllers.controller import Controller
-from kubesim.controllers.kubelet import NodeKubelet, PodKubelet
+from kubesim.controllers.kubelet.nodes import NodeKubelet
+from kubesim.controllers.kubelet.pods import PodKubelet
 from kubesim.controllers.storage.claims import ClaimBinder
 from kubesim.controllers.storage.ephemeral import EphemeralVolumes
 from kubesim.controllers.storage.protection import AttributesClassProtection, ClaimProtection, VolumeProtection
