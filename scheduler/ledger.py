@@ -32,6 +32,7 @@ class Ledger:
         self._by_node: dict[str, dict[str, PodInfo]] = {}
         self._by_tag: dict[Tagger, dict[Hashable, dict[str, PodInfo]]] = {}
         self._inventories: dict[Lister[Any], dict[Hashable, dict[Any, int]]] = {}
+        self._stamps, self._last_stamp = zeros(0), 0
         self._columns: OrderedDict[Tally, _Column] = OrderedDict()
         self._columns_by_tag: dict[Tag | None, list[_Column]] = {}
 
@@ -73,6 +74,11 @@ class Ledger:
             column = self._start(tally)
         return column.totals[: len(self._rows)]
 
+    @property
+    def stamps(self) -> Ints:
+        """By row, a positive number that is new whenever the row's node or pods are. For what no tally can sum."""
+        return self._stamps[: len(self._rows)]
+
     def add(self, pod: PodInfo, node: str) -> None:
         self._entries[pod.uid] = pod, node
         self._by_node.setdefault(node, {})[pod.uid] = pod
@@ -97,6 +103,8 @@ class Ledger:
         return entry
 
     def row_added(self, node: str) -> None:
+        self._stamps = with_room_for(self._stamps, len(self._rows))
+        self._stamp(self._rows[node])
         for column in self._columns.values():
             column.totals = with_room_for(column.totals, len(self._rows))
         for pod in self.on(node):
@@ -104,9 +112,13 @@ class Ledger:
 
     def row_removed(self, row: int, last: int) -> None:
         """The last row has moved into the gap."""
+        self._stamp(row)
         for column in self._columns.values():
             column.totals[row] = column.totals[last]
             column.totals[last] = 0
+
+    def _stamp(self, row: int) -> None:
+        self._stamps[row] = self._last_stamp = self._last_stamp + 1
 
     def _tags_of(self, pod: PodInfo) -> list[Tag]:
         return [(tagger, tag) for tagger in self._by_tag for tag in tagger(pod)]
@@ -114,6 +126,7 @@ class Ledger:
     def _count(self, pod: PodInfo, tags: list[Tag], node: str, sign: int) -> None:
         if (row := self._rows.get(node)) is None:
             return
+        self._stamp(row)
         for tag in (None, *tags):
             for column in self._columns_by_tag.get(tag, ()):
                 if weight := column.tally.weigh(pod):

@@ -62,6 +62,7 @@ class NodeTable:
         self.nominated = Ledger(self.rows)  # pods waiting for their victims to leave
         self._columns: dict[Hashable, _Numbers | Categories[Any]] = {}
         self._remembered: dict[Hashable, Any] = {}
+        self._shared: dict[Hashable, Any] = {}
         self._zones: dict[tuple[str, str], dict[str, None]] = {}
         self._names: tuple[str, ...] | None = None
         self._order: Ints | None = None
@@ -117,6 +118,13 @@ class NodeTable:
             self._remembered[key] = result
         remembered: T = self._remembered[key]
         return remembered
+
+    def shared(self, make: Callable[[], T]) -> T:
+        """The one `make()` of this scheduler: for state that all profiles share and a new configuration inherits."""
+        if make not in self._shared:
+            self._shared[make] = make()
+        shared: T = self._shared[make]
+        return shared
 
     def put(self, node: NodeInfo) -> NodeInfo | None:
         """Adds or updates a node, and returns the version it replaces."""

@@ -12,10 +12,14 @@ from kubesim.scheduler.plugins.node_name import NodeName
 from kubesim.scheduler.plugins.node_ports import NodePorts
 from kubesim.scheduler.plugins.node_resources_fit import NodeResourcesFit
 from kubesim.scheduler.plugins.node_unschedulable import NodeUnschedulable
+from kubesim.scheduler.plugins.node_volume_limits import NodeVolumeLimits
 from kubesim.scheduler.plugins.pod_topology_spread import PodTopologySpread
 from kubesim.scheduler.plugins.priority_sort import PrioritySort
 from kubesim.scheduler.plugins.scheduling_gates import SchedulingGates
 from kubesim.scheduler.plugins.taint_toleration import TaintToleration
+from kubesim.scheduler.plugins.volume_binding import VolumeBinding
+from kubesim.scheduler.plugins.volume_restrictions import VolumeRestrictions
+from kubesim.scheduler.plugins.volume_zone import VolumeZone
 
 # In the order of the default configuration.
 BUILTIN_PLUGINS: tuple[type[Plugin], ...] = (
@@ -27,6 +31,10 @@ BUILTIN_PLUGINS: tuple[type[Plugin], ...] = (
     NodeAffinity,
     NodePorts,
     NodeResourcesFit,
+    VolumeRestrictions,
+    NodeVolumeLimits,
+    VolumeBinding,
+    VolumeZone,
     PodTopologySpread,
     InterPodAffinity,
     DynamicResources,

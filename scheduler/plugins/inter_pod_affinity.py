@@ -65,24 +65,24 @@ class InterPodAffinity(Plugin):
             terms = (*own, *self._about(pod, table.placed), *self._about(pod, table.nominated))
             return what is Trigger.NODE_REMOVED or any(label_differs(old, new, term.key) for term in terms)
         if what is Trigger.POD_CHANGED:
-            return any(self._covers(term, old) != self._covers(term, new) for term in own)
-        if any(term.kind is Kind.NEEDS and self._covers(term, new) for term in own):
+            return any(self._seeks(term, old) != self._seeks(term, new) for term in own)
+        if any(term.kind is Kind.NEEDS and self._seeks(term, new) for term in own):
             return True
+        scope = self._namespace_labels(pod.namespace)
         # The last pod of a group leaving helps too: a pod that matches its own terms may then start anywhere.
         return old is not None and (
-            any(self._covers(term, old) for term in own)
-            or any(term.kind is Kind.FORBIDS and self._covers(term, pod.obj) for term in terms_in(old))
+            any(self._seeks(term, old) for term in own)
+            or any(
+                term.kind is Kind.FORBIDS and term.covers(pod.namespace, scope, pod.labels) for term in terms_in(old)
+            )
         )
 
     def _namespace_labels(self, name: str) -> Mapping[str, str]:
         namespace = self.handle.cache.get(NAMESPACES, name)
         return labels_of(namespace) if namespace else EMPTY
 
-    def _covers(self, term: Term, pod: Object | None) -> bool:
-        if pod is None:
-            return False
-        namespace = pod["metadata"]["namespace"]
-        return term.covers(namespace, self._namespace_labels(namespace), labels_of(pod))
+    def _seeks(self, term: Term, pod: Object | None) -> bool:
+        return pod is not None and self._sought(term).covers(pod["metadata"]["namespace"], labels_of(pod))
 
     def _about(self, pod: PodInfo, holders: Ledger) -> list[Term]:
         return list(terms_about(pod, self._namespace_labels(pod.namespace), holders))
@@ -90,7 +90,7 @@ class InterPodAffinity(Plugin):
     def _sought(self, term: Term) -> Matching:
         if (scope := term.namespace_selector) is None:
             return Matching(term.selector, frozenset(term.namespaces))
-        if not scope.requirements:
+        if scope.matches(EMPTY):  # 1.34 also tries the selector on no labels at all, so `NotIn` excludes nothing.
             return Matching(term.selector, None)
         if scope not in self._selected_namespaces:
             namespaces = self.handle.cache.all(NAMESPACES).items()
