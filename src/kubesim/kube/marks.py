@@ -7,6 +7,10 @@ DORMANT = "kubesim.io/dormant"
 MIRRORED = "kubesim.io/mirrored"
 MARKS = (RESTORED, DORMANT, MIRRORED)  # never copied from one object to another
 
+# On a pod: what the real cluster's scheduler said of it, and where it put it ("" for nowhere yet).
+ORIGINAL_MESSAGE = "kubesim.io/original-message"
+ORIGINAL_NODE = "kubesim.io/original-node"
+
 
 def is_restored(obj: Object) -> bool:
     """Its owners, node, namespace, volume or claim may be absent only because the dump left them out."""

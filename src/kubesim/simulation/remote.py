@@ -16,6 +16,13 @@ from kubesim.kube.wiring.endpoint import Endpoint
 TIMEOUT_SECONDS = 60
 
 
+def connect(endpoint: Endpoint, timeout: float) -> http.client.HTTPConnection:
+    address = urlsplit(endpoint.url)
+    if address.scheme == "https":
+        return http.client.HTTPSConnection(address.netloc, timeout=timeout, context=endpoint.tls)
+    return http.client.HTTPConnection(address.netloc, timeout=timeout)
+
+
 class Remote:
     def __init__(self, endpoint: Endpoint) -> None:
         """Refuses a server that is not kubesim, having sent it nothing but `GET /version`."""
@@ -41,7 +48,7 @@ class Remote:
         target = self._address.path + path + (f"?{urlencode(query)}" if query else "")
         headers = {"Content-Type": "application/json", "User-Agent": "kubesim", **self._endpoint.headers()}
         try:
-            with closing(self._connection(timeout)) as connection:
+            with closing(connect(self._endpoint, timeout)) as connection:
                 connection.request(method, target, None if body is None else orjson.dumps(body), headers)
                 response = connection.getresponse()
                 text = response.read()
@@ -63,13 +70,8 @@ class Remote:
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while time.monotonic() < deadline:
             try:
-                socket.create_connection((self._address.hostname, self._connection(1).port), 1).close()
+                socket.create_connection((self._address.hostname, connect(self._endpoint, 1).port), 1).close()
             except OSError:
                 return
             time.sleep(0.02)
         raise UserError(f"{self._endpoint.url} was told to stop, but still answers")
-
-    def _connection(self, timeout: float) -> http.client.HTTPConnection:
-        if self._address.scheme == "https":
-            return http.client.HTTPSConnection(self._address.netloc, timeout=timeout, context=self._endpoint.tls)
-        return http.client.HTTPConnection(self._address.netloc, timeout=timeout)

@@ -1,0 +1,1 @@
+"""Where objects come from: files, folders, standard input and live clusters."""
