@@ -61,7 +61,7 @@ class _YamlText:
 
 def _pieces(text: _Text) -> Iterable[Piece]:
     if text.head.lstrip()[:1] not in ("{", "["):
-        return yaml_pieces(_YamlText(text), holds_objects)  # type: ignore[arg-type]
+        return yaml_pieces(_YamlText(text), holds_objects)
     if len(text.head) == SECOND_TRY_CHARACTERS:
         return json_pieces(text, holds_objects)
     try:
@@ -115,7 +115,7 @@ def _read_folder(folder: Path) -> Iterator[Item]:
 
 def read_paths(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Item]:
     """Files, folders, and "-" for standard input. Raises UserError naming the file and the line."""
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         try:
             if path == "-":
                 yield from read_stream(sys.stdin.buffer, "standard input")

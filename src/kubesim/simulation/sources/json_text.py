@@ -109,7 +109,7 @@ def _document(cursor: _Cursor, split: Split) -> Iterator[Piece]:
     line = cursor.line
     header: Object = {}
     cursor.take("{")
-    closed = cursor.peek() == "}" and cursor.take("}")
+    closed = cursor.peek() == "}" and cursor.take("}") == "}"
     while not closed:
         if cursor.peek() != '"':
             cursor.take('"')
