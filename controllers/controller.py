@@ -1,11 +1,11 @@
 """What a controller is: a function from cached state to the writes that would mend it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from kubesim.controllers.losses import Losses
+from kubesim.controllers.kinds import Kinds
 from kubesim.kube.cache import Cache
 from kubesim.kube.clock import Clock
 from kubesim.kube.errors import ApiError
@@ -29,16 +29,15 @@ class World:
     clock: Clock
     events: EventRecorder
     seed: int
-    # Has the cache hold a resource that is only known at run time. No controller runs until it does.
-    watch: Callable[[Resource], None]
-    losses: Losses
+    kinds: Kinds  # all cached, if any controller `watches_everything`
 
 
 class Controller(ABC):
     name: ClassVar[str]  # for `--controllers`; several classes may share one
     watches: ClassVar[tuple[Resource, ...]]
     reads: ClassVar[tuple[Resource, ...]] = ()  # cached too, but `affected` is not told of them
-    watches_everything: ClassVar[bool] = False  # also be told of every resource that any controller watches
+    # Also be told of every other kind, custom ones included. Those that no controller names are cached as metadata.
+    watches_everything: ClassVar[bool] = False
 
     def __init__(self, world: World) -> None:
         self.world = world

@@ -5,16 +5,19 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from kubesim.controllers.controller import Controller, LookAgain, World
-from kubesim.controllers.losses import Losses
+from kubesim.controllers.kinds import Kinds
+from kubesim.controllers.losses import is_mirrored
+from kubesim.controllers.projections import Projection, projection_for
 from kubesim.kube.cache import Cache
 from kubesim.kube.clock import Clock
 from kubesim.kube.component import Client
 from kubesim.kube.errors import ApiError
 from kubesim.kube.events import EventRecorder
 from kubesim.kube.objects import Key, Object
-from kubesim.kube.resources import EVENTS, Resource
+from kubesim.kube.resources import CRDS, EVENTS, Resource
 from kubesim.kube.timers import Timers
 from kubesim.kube.writes import Write
 
@@ -26,6 +29,13 @@ KEYS_PER_STRETCH = 200
 FIRST_RETRY_SECONDS = 0.005
 LONGEST_RETRY_SECONDS = 1000
 RETRIES_AWAITED = 5  # Settling waits for this many in a row; later ones go on in the background.
+
+
+class _Route(NamedTuple):
+    """What happens to each change of one resource."""
+
+    project: Projection | None
+    controllers: list[Controller]
 
 
 @dataclass(slots=True)
@@ -47,27 +57,33 @@ class ControllerManager:
         self._failures: dict[Task, int] = {}
         self._timers: Timers[Task] = Timers()
         self._retries: Timers[Task] = Timers()
-        self._losses = Losses()
-        world = World(self._cache, clock, EventRecorder(clock), seed, client.watch, self._losses)
+        self._kinds = Kinds()
+        world = World(self._cache, clock, EventRecorder(clock), seed, self._kinds)
         self._controllers = [controller(world) for controller in controllers]
-        self._interested: dict[Resource, list[Controller]] = {}
-        for controller in self._controllers:
-            for resource in (*controller.watches, *controller.reads):
-                client.watch(resource)
+        self._follows_all_kinds = any(each.watches_everything for each in self._controllers)
+        self._routes: dict[Resource, _Route] = {}
+        named = [resource for each in self._controllers for resource in (*each.watches, *each.reads)]
+        for resource in named:
+            self._watch(resource, read=True)
+        for resource in self._kinds if self._follows_all_kinds else ():
+            self._watch(resource, read=False)
 
     def observe(self, resource: Resource, obj: Object, deleted: bool) -> None:
-        old = self._cache.record(resource, obj, deleted)
-        if deleted:
-            self._losses.record(obj)
-        if resource not in self._interested:
-            self._interested[resource] = [
-                each for each in self._controllers if each.watches_everything or resource in each.watches
-            ]
-        for controller in self._interested[resource]:
+        project, controllers = self._routes[resource]
+        try:
+            obj = project(obj) if project else obj
+            old = self._cache.record(resource, obj, deleted)
+            if resource == CRDS and self._follows_all_kinds and (defined := self._kinds.define(obj)):
+                self._watch(defined, read=False)
+        except Exception:  # One odd object must not stop the controllers.
+            log.exception("cannot cache %s %s", resource.kind, obj["metadata"]["name"])
+            return
+        old, new = old or (obj if deleted else None), None if deleted else obj
+        for controller in controllers:
             try:
-                for key in controller.affected(resource, old or (obj if deleted else None), None if deleted else obj):
+                for key in controller.affected(resource, old, new):
                     self._enqueue((controller, key))
-            except Exception:  # One controller's fault must not stop the others.
+            except Exception:  # Nor must one controller's fault stop the others.
                 log.exception("%s cannot read %s %s", controller.name, resource.kind, obj["metadata"]["name"])
 
     def work(self) -> bool:
@@ -90,6 +106,12 @@ class ControllerManager:
     def answer(self, question: str, arguments: Object) -> Object:
         raise ApiError.bad_request(f"the controllers cannot answer {question!r}")
 
+    def _watch(self, resource: Resource, *, read: bool) -> None:
+        if resource not in self._routes:
+            interested = [each for each in self._controllers if each.watches_everything or resource in each.watches]
+            self._routes[resource] = _Route(projection_for(resource, read=read), interested)
+            self._client.watch(resource)
+
     def _enqueue(self, task: Task) -> None:
         if in_flight := self._rounds.get(task):
             in_flight.dirty = True
@@ -100,20 +122,30 @@ class ControllerManager:
         controller, key = task
         self._timers.cancel(task)
         self._retries.cancel(task)
+        now = self._clock.now()
         try:
             steps = list(controller.reconcile(key))
         except Exception:
             log.exception("%s cannot reconcile %s", controller.name, "/".join(key))
             return self._retry_later(task)
-        if reminders := [step for step in steps if isinstance(step, LookAgain)]:
-            self._timers.set(task, min(reminders).at, finishing=any(each.finishing for each in reminders))
-        writes = [step for step in steps if isinstance(step, Write)]
+        reminders = [step for step in steps if isinstance(step, LookAgain)]
+        if ahead := [each for each in reminders if each.at > now]:
+            self._timers.set(task, min(ahead).at, finishing=any(each.finishing for each in ahead))
+        overdue = len(ahead) < len(reminders)  # Backs off like a failure, or the task would spin.
+        writes = [step for step in steps if isinstance(step, Write) and not self._touches_mirror(step)]
         if not writes:
-            self._failures.pop(task, None)
-            return
-        self._rounds[task] = _Round(len(writes))
+            return self._conclude(task, retry=overdue)
+        self._rounds[task] = _Round(len(writes), retry=overdue)
         for write in writes:
-            self._client.send(write, partial(self._answered, task, write))
+            served = self._kinds.served_as.get(write.resource)
+            self._client.send(
+                write._replace(resource=served) if served else write, partial(self._answered, task, write)
+            )
+
+    def _touches_mirror(self, write: Write) -> bool:
+        """The last guard of what `--sync` copies from a real cluster."""
+        target = self._cache.get(write.resource, write.name, write.namespace)
+        return target is not None and is_mirrored(target)
 
     def _answered(self, task: Task, write: Write, error: ApiError | None) -> None:
         current = self._rounds[task]
@@ -124,17 +156,29 @@ class ControllerManager:
             outdated = error.code == 409 or (error.code == 404 and write.verb != "create")
             if not outdated and not current.refused:
                 current.refused = True
-                for report in task[0].failed(task[1], write, error):
-                    self._client.send(report)
+                self._report(task, write, error)
         if current.unanswered:
             return
         del self._rounds[task]
-        if current.retry:
+        self._conclude(task, retry=current.retry)
+        if current.dirty and not current.refused:
+            self._ready[task] = None
+
+    def _report(self, task: Task, write: Write, error: ApiError) -> None:
+        controller, key = task
+        log.debug("%s: %s %s was refused: %s", controller.name, write.verb, write.resource.name, error)
+        try:
+            for report in controller.failed(key, write, error):
+                if not self._touches_mirror(report):
+                    self._client.send(report)
+        except Exception:
+            log.exception("%s cannot report a failure of %s", controller.name, "/".join(key))
+
+    def _conclude(self, task: Task, *, retry: bool) -> None:
+        if retry:
             self._retry_later(task)
         else:
             self._failures.pop(task, None)
-        if current.dirty and not current.refused:
-            self._ready[task] = None
 
     def _retry_later(self, task: Task) -> None:
         failures = self._failures[task] = self._failures.get(task, 0) + 1

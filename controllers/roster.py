@@ -1,8 +1,16 @@
 """Every controller."""
 
+from kubesim.controllers.budgets import BudgetStatus
 from kubesim.controllers.controller import Controller
+from kubesim.controllers.event_expiry import EventExpiry
+from kubesim.controllers.garbage import GarbageCollector
 from kubesim.controllers.kubelet.nodes import NodeKubelet
 from kubesim.controllers.kubelet.pods import PodKubelet
+from kubesim.controllers.namespaces import DefaultAccounts, NamespaceEmptier
+from kubesim.controllers.nodes.eviction import TaintEviction
+from kubesim.controllers.nodes.lifecycle import NodeTaints, StrandedPods
+from kubesim.controllers.nodes.orphans import OrphanedPods
+from kubesim.controllers.quotas import QuotaStatus
 from kubesim.controllers.storage.claims import ClaimBinder
 from kubesim.controllers.storage.ephemeral import EphemeralVolumes
 from kubesim.controllers.storage.protection import AttributesClassProtection, ClaimProtection, VolumeProtection
@@ -19,6 +27,16 @@ CONTROLLERS: tuple[type[Controller], ...] = (
     VolumeProtection,
     AttributesClassProtection,
     EphemeralVolumes,
+    NodeTaints,
+    StrandedPods,
+    TaintEviction,
+    OrphanedPods,
+    GarbageCollector,
+    NamespaceEmptier,
+    DefaultAccounts,
+    BudgetStatus,
+    QuotaStatus,
+    EventExpiry,
     *WORKLOAD_CONTROLLERS,
 )
 

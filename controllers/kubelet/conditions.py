@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubesim.controllers.conditions import status_of
-from kubesim.kube.objects import Object, condition_of, with_condition
+from kubesim.kube.objects import Object, condition_of
 from kubesim.kube.pod_resources import is_sidecar
 
 NODE_NOT_READY = "NodeNotReady"
@@ -35,13 +35,6 @@ def conditions_for(pod: Object, status: Object, now: str) -> list[Object]:
             since = old.get("lastTransitionTime") if old and old["status"] == fields["status"] else now
             result.append({"type": kind, **generation, **fields, "lastProbeTime": None, "lastTransitionTime": since})
     return [*conditions.values(), *result]
-
-
-def without_node(pod: Object, now: str) -> list[Object] | None:
-    """The conditions of a ready pod whose node has failed. None for a pod that was not ready."""
-    if status_of(pod, "Ready") != "True":
-        return None
-    return with_condition(pod["status"]["conditions"], {"type": "Ready", **_false(NODE_NOT_READY)}, now)
 
 
 def _was_set_by_user(pod: Object, ready: Object) -> bool:

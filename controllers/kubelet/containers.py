@@ -120,7 +120,7 @@ def advanced(turn: Turn, container: Object, status: Object, lifetime: Lifetime) 
         return status
     since, restarts = status["state"]["running"].get("startedAt"), status["restartCount"]
     # Settling follows a failing container as far as its first back-off, and no further.
-    finishing = lifetime.is_brief and restarts < 2
+    finishing = lifetime.end_is_awaited and restarts < 2
     if lifetime.run_for is not None and turn.has_passed(lifetime.run_for, since, finishing=finishing):
         status = ended(turn, status, lifetime.exit_code)
         policy = turn.pod["spec"].get("restartPolicy", "Always")
@@ -131,7 +131,7 @@ def advanced(turn: Turn, container: Object, status: Object, lifetime: Lifetime) 
         return _backing_off(turn, status)
     # One that has started and is not ready was marked so by a user.
     waits = not status["ready"] and is_simulated(status) and not status.get("started")
-    if waits and turn.has_passed(lifetime.start_delay, since, finishing=not restarts):
+    if waits and turn.has_passed(lifetime.start_delay, since, finishing=lifetime.start_is_awaited and not restarts):
         return {**status, "ready": True, "started": True}
     return status
 

@@ -13,6 +13,8 @@ RUN_FOR = "kubesim.io/run-for"
 EXIT_CODE = "kubesim.io/exit-code"
 START_DELAY = "kubesim.io/start-delay"
 BRIEF_RUN_SECONDS = 1.0
+# A CronJob whose runs overlap would never settle if their start delays were waited for.
+LONGEST_AWAITED_TASK_DELAY = 30
 _HELM_HOOK = "helm.sh/hook"
 _QUOTED_CHARACTERS = 60
 
@@ -21,9 +23,10 @@ T = TypeVar("T")
 
 class Lifetime(NamedTuple):
     run_for: float | None = None  # None runs for ever
-    is_brief: bool = False  # whether `run_for` is the default of a pod that is meant to end
+    end_is_awaited: bool = False  # by settling
     exit_code: int = 0
     start_delay: float = 0
+    start_is_awaited: bool = True
     problems: tuple[str, ...] = ()
 
 
@@ -46,10 +49,12 @@ def lifetime_of(pod: Object) -> Lifetime:
 
     run_for, delay = (read(key, _seconds, "a duration such as 90s or 1h30m") for key in (RUN_FOR, START_DELAY))
     exit_code = read(EXIT_CODE, _exit_code, "a whole number from 0 to 255")
-    is_brief = run_for is None and (exit_code is not None or (may_end and _is_task(pod)))
+    is_task = may_end and _is_task(pod)
+    is_brief = run_for is None and (exit_code is not None or is_task)
+    awaited = not is_task or (delay or 0) <= LONGEST_AWAITED_TASK_DELAY
     if is_brief:
         run_for = (delay or 0) + BRIEF_RUN_SECONDS
-    return Lifetime(run_for, is_brief, exit_code or 0, delay or 0, tuple(problems))
+    return Lifetime(run_for, is_brief and awaited, exit_code or 0, delay or 0, awaited, tuple(problems))
 
 
 def _is_task(pod: Object) -> bool:

@@ -29,6 +29,7 @@ from kubesim.kube.resources import NODES, PODS, Resource
 from kubesim.kube.writes import Write
 
 POD_ADDRESSES = "10.128.0.0/9"
+JOB_TRACKING = "batch.kubernetes.io/job-tracking"
 
 
 class PodKubelet(Controller):
@@ -78,11 +79,20 @@ class PodKubelet(Controller):
         if is_terminating(pod):
             # A node that cannot be reached confirms nothing.
             reachable = node is None or is_mirrored(node) or status_of(node, "Ready") != "Unknown"
-            waits = pod["metadata"].get("deletionGracePeriodSeconds")
-            return [writes.delete(PODS, pod, grace_seconds=0)] if waits and reachable else ()
+            return self._end(pod) if reachable else ()
         if node is None or not runs_pods(node) or pod["status"].get("phase") == "Unknown" or is_finished(pod):
             return ()
         return self._run(key, pod, node)
+
+    def _end(self, pod: Object) -> Iterator[Write]:
+        """A pod that a finalizer holds keeps its phase, unless that is only its Job waiting to learn how it ended."""
+        if pod["metadata"].get("finalizers") == [JOB_TRACKING] and not is_finished(pod):
+            turn = Turn(pod, ENDLESS, self.clock.now(), None)
+            status = statuses.killed(turn, pod["status"])
+            conditions = conditions_for(pod, status, timestamp(turn.now))
+            yield writes.amend(PODS, pod, {"status": {**status, "conditions": conditions}}, "status")
+        elif pod["metadata"].get("deletionGracePeriodSeconds"):
+            yield writes.delete(PODS, pod, grace_seconds=0)
 
     def _run(self, key: Key, pod: Object, node: Object) -> Iterator[Step]:
         old, lifetime = pod["status"], lifetime_of(pod)

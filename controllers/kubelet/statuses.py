@@ -11,6 +11,11 @@ from kubesim.kube.pod_resources import is_sidecar
 
 DEADLINE_EXCEEDED = "DeadlineExceeded"
 DEADLINE_MESSAGE = "Pod was active on the node longer than the specified deadline"
+_REPORTED_IN = {
+    "containers": "containerStatuses",
+    "initContainers": "initContainerStatuses",
+    "ephemeralContainers": "ephemeralContainerStatuses",
+}
 
 
 def starting(turn: Turn) -> Object:
@@ -29,11 +34,7 @@ def starting(turn: Turn) -> Object:
 def running(turn: Turn, *, may_resize: bool) -> Object:
     spec, old = turn.pod["spec"], turn.pod["status"]
     status: Object = {"phase": "Running"}
-    for listing, reporting in (
-        ("containers", "containerStatuses"),
-        ("initContainers", "initContainerStatuses"),
-        ("ephemeralContainers", "ephemeralContainerStatuses"),
-    ):
+    for listing, reporting in _REPORTED_IN.items():
         if listing in spec:
             status[reporting] = list(_stepped(turn, listing, old.get(reporting, []), may_resize))
     exits = [dig(each, "state", "terminated", "exitCode") for each in status["containerStatuses"]]
@@ -41,9 +42,12 @@ def running(turn: Turn, *, may_resize: bool) -> Object:
     if None not in exits and (policy == "Never" or (policy == "OnFailure" and not any(exits))):
         return _finished(turn, status, "Failed" if any(exits) else "Succeeded", 0)
     if deadline and "startTime" in old and turn.has_passed(deadline, old["startTime"], finishing=False):
-        killed = _finished(turn, status, "Failed", containers.KILLED)
-        return {**killed, "reason": DEADLINE_EXCEEDED, "message": DEADLINE_MESSAGE}
+        return {**killed(turn, status), "reason": DEADLINE_EXCEEDED, "message": DEADLINE_MESSAGE}
     return status
+
+
+def killed(turn: Turn, status: Object) -> Object:
+    return _finished(turn, status, "Failed", containers.KILLED)
 
 
 def _initialised(turn: Turn, container: Object) -> Object:
@@ -70,6 +74,6 @@ def _stepped(turn: Turn, listing: str, statuses: list[Object], may_resize: bool)
 
 def _finished(turn: Turn, status: Object, phase: str, exit_code: int) -> Object:
     """Whatever still runs, such as a sidecar, is stopped."""
-    lists = {key: value for key, value in status.items() if key != "phase"}
+    lists = {key: value for key, value in status.items() if key in _REPORTED_IN.values()}
     stopped = {key: [containers.stopped(turn, each, exit_code) for each in value] for key, value in lists.items()}
     return {**stopped, "phase": phase}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from kubesim.controllers.controller import Controller, Step
-from kubesim.controllers.losses import is_mirrored
+from kubesim.controllers.controller import Controller, Step, World
+from kubesim.controllers.losses import Losses, is_mirrored
 from kubesim.controllers.storage.claims import SOURCE, ClaimBinder
 from kubesim.controllers.storage.indexes import claim_key, volumes_by_claim
 from kubesim.controllers.storage.provisioning import PROVISIONED_BY
@@ -19,12 +19,19 @@ class VolumeReclaimer(Controller):
     name = ClaimBinder.name
     watches = (VOLUMES, CLAIMS)
 
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._losses = Losses()
+
     def affected(self, resource: Resource, old: Object | None, new: Object | None) -> Iterator[Key]:
         if resource == VOLUMES:
             if new:
                 yield key_of(new)
         elif claim := new or old:
-            yield from map(key_of, self.cache.find(VOLUMES, volumes_by_claim, key_of(claim)))
+            reserved = self.cache.find(VOLUMES, volumes_by_claim, key_of(claim))
+            if new is None:
+                self._losses.record(claim, reserved)
+            yield from map(key_of, reserved)
 
     def reconcile(self, key: Key) -> Iterator[Step]:
         volume = self.cache.all(VOLUMES).get(key)
@@ -36,7 +43,7 @@ class VolumeReclaimer(Controller):
             if not is_dormant(volume):
                 yield from self._enter(volume, "Available")
         elif claim is None or claim["metadata"]["uid"] != uid:
-            if self.world.losses.is_lost_to(volume, uid):
+            if self._losses.is_lost_to(volume, uid):
                 yield from self._release(volume)
         elif is_dormant(volume) or "volumeName" not in claim["spec"]:
             return

@@ -65,8 +65,9 @@ class Cache:
         """The objects for which `terms` yields `term`. Each function's index is built on first use, then kept."""
         index = self._indexes[resource].get(terms)
         if index is None:
-            index = self._indexes[resource][terms] = _Index(terms)
+            index = _Index(terms)
             for key, obj in self._objects[resource].items():
                 index.move(key, None, obj)
+            self._indexes[resource][terms] = index
         members = index.members.get(term)
         return members.values() if members else ()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from kubesim.kube.objects import Object, key_of
-from kubesim.kube.resources import PODS, Resource
+from kubesim.kube.resources import EVENTS, PODS, Resource
 
 JSON_PATCH = "application/json-patch+json"
 MERGE_PATCH = "application/merge-patch+json"
@@ -13,7 +13,7 @@ APPLY_PATCH = "application/apply-patch+yaml"
 
 
 class Write(NamedTuple):
-    verb: str  # create, update, patch or delete
+    verb: str  # create, update, patch, delete or expire
     resource: Resource
     namespace: str
     name: str
@@ -42,8 +42,17 @@ def amend(resource: Resource, obj: Object, changes: Object, subresource: str = "
     return Write("patch", resource, *key_of(obj), {**changes, "metadata": metadata}, subresource, MERGE_PATCH)
 
 
-def delete(resource: Resource, obj: Object, *, grace_seconds: int | None = None, propagation: str = "") -> Write:
+def delete(
+    resource: Resource,
+    obj: Object,
+    *,
+    grace_seconds: int | None = None,
+    propagation: str = "",
+    if_unchanged: bool = False,
+) -> Write:
     options: Object = {"preconditions": {"uid": obj["metadata"]["uid"]}}
+    if if_unchanged:
+        options["preconditions"]["resourceVersion"] = obj["metadata"]["resourceVersion"]
     if grace_seconds is not None:
         options["gracePeriodSeconds"] = grace_seconds
     if propagation:
@@ -56,6 +65,16 @@ def drop_finalizers(resource: Resource, obj: Object, finalizers: Collection[str]
     present = obj["metadata"].get("finalizers", [])
     if (kept := [each for each in present if each not in finalizers]) != present:
         yield amend(resource, obj, {"metadata": {"finalizers": kept or None}})
+
+
+def replacing(old: Object | None, new: Object) -> Object:
+    """The merge patch that turns one flat map into the other."""
+    return {**dict.fromkeys(old or ()), **new}
+
+
+def expire_events(*, namespace: str = "", before: str = "") -> Write:
+    """Removes the Events last seen before a timestamp, or all of a namespace's. Only kubesim's server knows it."""
+    return Write("expire", EVENTS, namespace, "", {"before": before})
 
 
 def bind(pod: Object, node: str) -> Write:

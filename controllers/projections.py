@@ -1,0 +1,99 @@
+"""The parts of large objects that the controllers' cache keeps. Such an object can be patched, never updated."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from kubesim.kube.marks import MARKS, is_dormant
+from kubesim.kube.objects import Object, annotations_of, dig
+from kubesim.kube.resources import CRDS, NODES, PODS, Resource
+
+Projection = Callable[[Object], Object]
+
+_IDENTITY = (
+    *("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp"),
+    *("deletionTimestamp", "deletionGracePeriodSeconds", "finalizers"),
+)
+_POD_SPEC = (
+    *("affinity", "nodeSelector", "tolerations", "priority", "priorityClassName", "overhead", "resources"),
+    *("restartPolicy", "activeDeadlineSeconds", "hostNetwork", "subdomain"),
+)
+_POD_STATUS = ("phase", "reason", "startTime", "podIP")
+_POD_CONDITIONS = ("Ready", "PodScheduled", "DisruptionTarget", "PodResizePending")
+_LONGEST_ANNOTATION = 100
+
+
+def projection_for(resource: Resource, *, read: bool) -> Projection | None:
+    """None keeps all of it. `read` says whether any controller looks past its metadata."""
+    if resource == CRDS:
+        return _definition
+    if not read:
+        return _identity_only
+    return {PODS: _pod, NODES: _node}.get(resource)
+
+
+def _picked(source: Mapping[str, Any], keys: Iterable[str]) -> Object:
+    return {key: source[key] for key in keys if key in source}
+
+
+_decoded = lru_cache(maxsize=4096)(orjson.loads)
+
+
+def _shared(value: Object) -> Object:
+    """One copy serves all replicas that have an equal value."""
+    shared: Object = _decoded(orjson.dumps(value))
+    return shared
+
+
+def _identity_only(obj: Object) -> Object:
+    metadata = _picked(obj["metadata"], (*_IDENTITY, "ownerReferences"))
+    if marks := _picked(annotations_of(obj), MARKS):
+        metadata["annotations"] = marks
+    replicas = dig(obj, "spec", "replicas")  # A disruption budget asks this of a custom owner.
+    return {"metadata": metadata, "spec": {"replicas": replicas}} if type(replicas) is int else {"metadata": metadata}
+
+
+def _definition(definition: Object) -> Object:
+    versions = [_picked(each, ("name", "served", "storage")) for each in definition["spec"]["versions"]]
+    spec = {**_picked(definition["spec"], ("group", "names", "scope")), "versions": versions}
+    return {**_identity_only(definition), "spec": spec, "status": definition.get("status", {})}
+
+
+def _node(node: Object) -> Object:
+    if "images" not in node["status"]:
+        return node
+    return {**node, "status": {key: value for key, value in node["status"].items() if key != "images"}}
+
+
+def _pod(pod: Object) -> Object:
+    """A dormant pod is only counted, chosen or deleted. Once it wakes, its next version arrives whole."""
+    if not is_dormant(pod):
+        return pod
+    metadata, spec, status = pod["metadata"], pod["spec"], pod["status"]
+    annotations = {key: text for key, text in annotations_of(pod).items() if len(text) <= _LONGEST_ANNOTATION}
+    common_spec, common_status = _picked(spec, _POD_SPEC), {}
+    for key in ("containers", "initContainers"):
+        if key in spec:
+            common_spec[key] = [_picked(each, ("name", "image", "resources", "restartPolicy")) for each in spec[key]]
+    for key in ("containerStatuses", "initContainerStatuses"):
+        if key in status:
+            common_status[key] = [_picked(each, ("name", "ready", "restartCount", "resources")) for each in status[key]]
+    own_spec = _picked(spec, ("nodeName", "hostname"))
+    if claims := [each for each in spec.get("volumes", ()) if "persistentVolumeClaim" in each or "ephemeral" in each]:
+        own_spec["volumes"] = claims
+    conditions = [
+        _picked(each, ("type", "status", "reason", "lastTransitionTime"))
+        for each in status.get("conditions", ())
+        if each["type"] in _POD_CONDITIONS
+    ]
+    return {
+        "metadata": {
+            **_picked(metadata, _IDENTITY),
+            **_shared(_picked(metadata, ("labels", "ownerReferences"))),
+            "annotations": _shared(annotations),
+        },
+        "spec": {**_shared(common_spec), **own_spec},
+        "status": {**_picked(status, _POD_STATUS), **_shared(common_status), "conditions": conditions},
+    }
