@@ -16,6 +16,8 @@ from kubesim.scheduler.plugin import SKIP, Plugin, Refusal, Wait
 
 log = logging.getLogger(__name__)
 
+MAX_PERMIT_SECONDS = 15 * 60
+
 
 @dataclass(slots=True, eq=False)
 class Binding:
@@ -23,7 +25,11 @@ class Binding:
     point: str = "reserve"
     awaited: dict[str, None] = field(default_factory=dict)  # plugins that said Wait and have not allowed it yet
     pre_binds_run: int = 0
-    verdict: tuple[str, str] | None = None  # a plugin, and why it rejected the pod while it waited
+    verdict: tuple[str, str] | None = None  # a plugin, and why it rejected the pod; no plugin if it was withdrawn
+
+    @property
+    def waits_at_permit(self) -> bool:
+        return self.point == "permit" and bool(self.awaited) and not self.verdict
 
 
 class Binder:
@@ -34,7 +40,7 @@ class Binder:
         client: Client,
         clock: Clock,
         annotate: Callable[[Cycle, Write], Write],
-        finished: Callable[[Cycle], None],
+        finished: Callable[[Cycle, bool], None],  # also told whether the binding was withdrawn
     ) -> None:
         self._client, self._clock = client, clock
         self._annotate, self._finished = annotate, finished
@@ -45,8 +51,11 @@ class Binder:
     def __contains__(self, uid: str) -> bool:
         return uid in self._bindings
 
-    def waiting(self, point: str = "permit") -> Iterator[Cycle]:
-        return (each.cycle for each in list(self._bindings.values()) if each.point == point and each.awaited)
+    def waiting(self) -> Iterator[Cycle]:
+        return (each.cycle for each in list(self._bindings.values()) if each.waits_at_permit)
+
+    def waits_at_permit(self, uid: str) -> bool:
+        return uid in self._bindings and self._bindings[uid].waits_at_permit
 
     def start(self, cycle: Cycle) -> None:
         binding = self._bindings[cycle.pod.uid] = Binding(cycle)
@@ -66,6 +75,10 @@ class Binder:
         binding.verdict = binding.verdict or (plugin, message)
         self._stirred[binding] = None
         return True
+
+    def withdraw(self, uid: str, why: str) -> None:
+        """Gives up a binding that has not been sent yet, through no fault of the pod."""
+        self.reject(uid, "", why)
 
     def work(self) -> bool:
         for binding, plugin in self._timeouts.pop_due(self._clock.now()):
@@ -116,15 +129,16 @@ class Binder:
                 binding.verdict = plugin.name, result.message
             elif isinstance(result, Wait):
                 binding.awaited[plugin.name] = None
-                self._timeouts.set(
-                    (binding, plugin.name), self._clock.now() + result.seconds, finishing=result.finishing
-                )
+                seconds = result.seconds
                 if point == "permit":
-                    attempt.permit_timeouts[plugin.name] = result.seconds
+                    seconds = attempt.permit_timeouts[plugin.name] = min(seconds, MAX_PERMIT_SECONDS)
+                self._timeouts.set((binding, plugin.name), self._clock.now() + seconds, finishing=result.finishing)
 
     @staticmethod
     def _record_verdict(binding: Binding, plugin: str, message: str) -> None:
         attempt = binding.cycle.attempt
+        if not plugin:
+            return attempt.fail(message)
         attempt.note(binding.point, plugin, message)
         if binding.point == "preBind":
             attempt.fail(f'running PreBind plugin "{plugin}": {message}')
@@ -158,7 +172,7 @@ class Binder:
                 cycle.call(title, plugin, method, cycle, cycle.attempt.node)
             except AttemptError as error:  # The outcome is already decided.
                 log.warning("pod %s: %s", cycle.pod, error)
-        self._finished(cycle)
+        self._finished(cycle, binding.verdict is not None and not binding.verdict[0])
 
     def _stop_waiting(self, binding: Binding, plugin: str) -> None:
         del binding.awaited[plugin]

@@ -23,8 +23,8 @@ class Cycle:
         self.pod = pod
         self.profile = profile
         self.table = table
-        self.call = invoker.call
         self.attempt = Attempt(now, profile.name, table.names)
+        self.call = invoker.logging_to(self.attempt.timings).call
         self.nominated_node = ""  # the node held for this pod by an earlier preemption
         self.allowed: Mask | None = None  # the rows that PreFilter left, if it narrowed them
         self._filters = profile.at["filter"]

@@ -71,18 +71,22 @@ class Remedy:
 
 
 class Plugin:
-    name: ClassVar[str]
-    watches: ClassVar[tuple[Resource, ...]] = ()  # kinds beside pods and nodes, to be found in `handle.cache`
+    name: ClassVar[str]  # in the configuration; the class's own unless it states another
+    defaults: ClassVar[Object | None] = None  # its arguments, each with its default; None takes any as they come
+    watches: ClassVar[tuple[Resource, ...]] = ()  # the kinds that `observe` and the handle's look-ups see
     # What may help a pod that this plugin rejected. None means any change at all.
     retry_on: ClassVar[Collection[Trigger | Resource] | None] = None
 
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
+
     def __init__(self, args: Object, handle: "Handle") -> None:
-        """`args` are the profile's `pluginConfig` for this plugin, with defaults."""
+        """`args` are the profile's `pluginConfig` for this plugin, with defaults. Raising refuses the configuration."""
         self.args = args
         self.handle = handle
 
     def observe(self, change: Change) -> None:
-        """Called for each change to a kind in `watches`, once the cache shows it."""
+        """Called for each existing object of a kind in `watches`, then for each change, once the cache shows it."""
 
     def could_help(self, pod: PodInfo, change: Change) -> bool:
         """Narrows `retry_on` for one rejected pod."""

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from kubesim.scheduler.invocation import AttemptError, Invoker
 from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.profile import Profile
+
+log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 300  # An unschedulable pod is retried this often even if nothing seems to have helped it.
 ERRORS_AWAITED = 2  # Settling waits for this many retries after an error; later ones go on in the background.
@@ -35,7 +38,10 @@ class Entry:
     queued_at: float
     state: State = State.IN_FLIGHT
     attempts: int = 0
+    rejections: int = 0
     errors: int = 0  # in a row
+    turn: int = 0  # its last attempt's place among all attempts
+    fault: str = ""  # a plugin failed while queueing it, so the attempt that follows fails too
     backoff_until: float = 0
     waits_on: tuple[Plugin | None, ...] = ()  # the plugins that rejected or gated it; None where no plugin did
     gate: str = ""  # why it is gated
@@ -50,8 +56,9 @@ class SchedulingQueue:
         self.initial_backoff: float = 1
         self.max_backoff: float = 10
         self._entries: dict[str, Entry] = {}
-        self._heap: list[tuple[tuple[Any, ...], int, Entry]] = []
+        self._heap: list[tuple[bool, tuple[Any, ...], int, Entry]] = []
         self._tickets = itertools.count(1)
+        self._turns = itertools.count(1)
         self._backoff: Timers[Entry] = Timers()  # cut short whenever nothing is active, as in Kubernetes 1.34
         self._delays: Timers[Entry] = Timers()  # backoffs after an error, and sweeps
         self._parked: dict[Plugin | None, dict[Entry, None]] = {}
@@ -70,15 +77,19 @@ class SchedulingQueue:
         if entry := self._entries.pop(uid, None):
             self._lift(entry)
 
+    def reorder(self) -> None:
+        """Every active pod must then be added again: keys from two sort plugins cannot be compared."""
+        self._heap.clear()
+
     def pop(self) -> Entry | None:
         now = self._clock.now()
         for entry in (*self._delays.pop_due(now), *self._backoff.pop_due(now)):
             self.activate(entry)
         while True:
             while self._heap:
-                _, ticket, entry = heapq.heappop(self._heap)
+                _, _, ticket, entry = heapq.heappop(self._heap)
                 if entry.ticket == ticket:
-                    entry.state, entry.ticket = State.IN_FLIGHT, 0
+                    entry.state, entry.ticket, entry.turn = State.IN_FLIGHT, 0, next(self._turns)
                     entry.attempts += 1
                     return entry
             if (soonest := self._backoff.next_at()) is None:
@@ -88,15 +99,19 @@ class SchedulingQueue:
 
     def reject(self, entry: Entry, plugins: tuple[str, ...]) -> None:
         """Parks a pod until something changes that one of these plugins cares about."""
-        self._start_backoff(entry)
-        entry.errors = 0
+        entry.errors, entry.rejections = 0, entry.rejections + 1
+        self._start_backoff(entry, entry.rejections)
         self._park(entry, State.UNSCHEDULABLE, tuple(entry.profile.plugins.get(name) for name in plugins) or (None,))
 
     def fail(self, entry: Entry) -> None:
-        self._start_backoff(entry)
         entry.errors += 1
+        self._start_backoff(entry, entry.errors)
         entry.state = State.BACKOFF
         self._delays.set(entry, entry.backoff_until, finishing=entry.errors <= ERRORS_AWAITED)
+
+    def put_back(self, entry: Entry) -> None:
+        """For a pod whose attempt was given up before it had an outcome."""
+        self._admit(entry)
 
     def activate(self, entry: Entry) -> None:
         """Skips what is left of its backoff."""
@@ -108,8 +123,8 @@ class SchedulingQueue:
         if entry.state in (State.UNSCHEDULABLE, State.GATED):
             self._admit(entry)
 
-    def notice(self, change: Change) -> None:
-        """Retries the parked pods that this change could help."""
+    def notice(self, change: Change, after_turn: int = 0) -> None:
+        """Retries the parked pods that this change could help, of those last tried after the given turn."""
         for plugin, entries in list(self._parked.items()):
             if plugin is None or change.what is Trigger.NODE_ADDED:
                 helped = list(entries)
@@ -118,7 +133,8 @@ class SchedulingQueue:
             else:
                 continue
             for entry in helped:
-                self.retry(entry)
+                if not after_turn or entry.turn > after_turn:
+                    self.retry(entry)
 
     def wake_at(self) -> float | None:
         return self._delays.next_at()
@@ -129,17 +145,17 @@ class SchedulingQueue:
     def _could_help(self, plugin: Plugin, entry: Entry, change: Change) -> bool:
         try:
             return plugin.could_help(entry.pod, change)
-        except Exception:  # A broken hint must not strand the pod.
+        except Exception as error:  # A broken hint must not strand the pod.
+            log.warning("pod %s: %s", entry.pod, error)
             return True
 
-    def _start_backoff(self, entry: Entry) -> None:
+    def _start_backoff(self, entry: Entry, failures: int) -> None:
         entry.queued_at = self._clock.now()
-        seconds = min(self.initial_backoff * 2 ** min(entry.attempts - 1, 40), self.max_backoff)
+        seconds = min(self.initial_backoff * 2 ** min(failures - 1, 40), self.max_backoff)
         entry.backoff_until = entry.queued_at + seconds
 
     def _admit(self, entry: Entry) -> None:
         self._lift(entry)
-        plugin = None
         try:
             for plugin in entry.profile.at["preEnqueue"]:
                 if refusal := self._call("PreEnqueue", plugin, plugin.pre_enqueue, entry.pod):
@@ -152,10 +168,9 @@ class SchedulingQueue:
             plugin = entry.profile.at["queueSort"][0]
             key = self._call("QueueSort", plugin, plugin.sort_key, entry.pod, entry.queued_at)
         except AttemptError as error:
-            entry.gate = str(error)
-            return self._park(entry, State.GATED, (None,))
+            key, entry.fault = (), str(error)
         entry.state, entry.ticket = State.ACTIVE, next(self._tickets)
-        heapq.heappush(self._heap, (key, entry.ticket, entry))
+        heapq.heappush(self._heap, (not entry.fault, key, entry.ticket, entry))
 
     def _park(self, entry: Entry, state: State, plugins: tuple[Plugin | None, ...]) -> None:
         entry.state, entry.waits_on = state, tuple(dict.fromkeys(plugins))
@@ -169,6 +184,6 @@ class SchedulingQueue:
             del self._parked[plugin][entry]
             if not self._parked[plugin]:
                 del self._parked[plugin]
-        entry.waits_on, entry.ticket, entry.gate = (), 0, ""
+        entry.waits_on, entry.ticket, entry.gate, entry.fault = (), 0, "", ""
         self._backoff.cancel(entry)
         self._delays.cancel(entry)

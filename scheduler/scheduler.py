@@ -4,14 +4,15 @@ from functools import partial
 from random import Random
 
 from kubesim.kube.cache import Cache
-from kubesim.kube.clock import Clock
+from kubesim.kube.clock import Clock, VirtualClock
 from kubesim.kube.component import Client, ComponentFactory
 from kubesim.kube.events import EventRecorder
 from kubesim.kube.objects import Object, is_finished
-from kubesim.kube.resources import NODES, PODS, Resource
+from kubesim.kube.resources import NODES, PODS, SCHEDULER_CONFIGURATIONS, Resource
 from kubesim.scheduler.binding import Binder
 from kubesim.scheduler.changes import Change, Trigger, node_triggers
-from kubesim.scheduler.config.assembly import default_setup
+from kubesim.scheduler.config.control import Configurator
+from kubesim.scheduler.config.startup import Startup, prepare
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.explain.annotations import Annotator
 from kubesim.scheduler.explain.explainer import Explainer
@@ -19,9 +20,9 @@ from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.invocation import AttemptError, Invoker
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
+from kubesim.scheduler.observers import Observers
 from kubesim.scheduler.options import SchedulerOptions
 from kubesim.scheduler.placement import Placer
-from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.profile import Setup
 from kubesim.scheduler.queue import Entry, SchedulingQueue
@@ -31,36 +32,34 @@ PODS_PER_STRETCH = 50  # Then the wiring gets its turn to send the writes and re
 
 
 class Scheduler:
-    def __init__(self, options: SchedulerOptions, client: Client, clock: Clock) -> None:
-        self.options, self.client, self.clock = options, client, clock
+    def __init__(self, startup: Startup, client: Client, clock: Clock) -> None:
+        self.options, self.client, self.clock = startup.options, client, clock
         self.table = NodeTable()
         self.cache = Cache()  # the other kinds that plugins watch
         self.pending: dict[str, PodInfo] = {}  # by UID: every pod without a node, ours or not
         self.invoker = Invoker()
         self.events = EventRecorder(clock)
         self.queue = SchedulingQueue(clock, self.invoker)
-        self.placer = Placer(Random(f"ties/{options.seed}"))
-        self.reporter = Reporter(client, clock, self.events, Annotator(options.annotations))
+        self.placer = Placer(Random(f"ties/{self.options.seed}"))
+        self.reporter = Reporter(client, clock, self.events, Annotator(self.options.annotations))
         self.binder = Binder(client, clock, self.reporter.annotate, self._binding_ended)
         self.explainer = Explainer(self)
-        self._observers: dict[Resource, list[Plugin]] = {}
-        client.watch(NODES)
-        client.watch(PODS)
-        self.install(default_setup(lambda profile, plugin: Handle(self, profile, plugin)))
+        self.observers = Observers(self.cache, client, self._known_objects)
+        self.setup = Setup({})
+        for resource in (SCHEDULER_CONFIGURATIONS, NODES, PODS):
+            client.watch(resource)
+        self.configurator = Configurator(startup, partial(Handle, self), self.install)
+        self.configurator.start()
 
     def install(self, setup: Setup) -> None:
-        """Switches to a configuration. Bindings under way finish under their own."""
+        """Switches to a configuration. Every pod whose binding has not been sent yet starts again under it."""
         self.setup = setup
         self.queue.initial_backoff, self.queue.max_backoff = setup.initial_backoff, setup.max_backoff
-        self._observers = {}
-        for profile in setup.profiles.values():
-            for plugin in profile.plugins.values():
-                for resource in plugin.watches:
-                    self._observers.setdefault(resource, []).append(plugin)
-                    self.client.watch(resource)
+        self.queue.reorder()
+        self.observers.switch(setup)
         for pod in self.pending.values():
-            if pod.uid not in self.binder:
-                self._enqueue(pod)
+            self.binder.withdraw(pod.uid, "the scheduler's configuration changed")
+            self._enqueue(pod)
 
     def observe(self, resource: Resource, obj: Object, deleted: bool) -> None:
         if resource == PODS:
@@ -74,11 +73,15 @@ class Scheduler:
                 self.explainer.forget(obj)
         elif resource == NODES:
             self._node_changed(obj, deleted)
-        else:
-            change = Change(resource, self.cache.record(resource, obj, deleted), None if deleted else obj)
-            for plugin in self._observers.get(resource, ()):
-                plugin.observe(change)
-            self.queue.notice(change)
+        elif resource == SCHEDULER_CONFIGURATIONS:
+            return self.configurator.observe(obj, deleted)
+        if resource in self.observers.watched:
+            self.queue.notice(self.observers.tell(resource, obj, deleted))
+
+    def _known_objects(self, resource: Resource) -> list[Object]:
+        if resource == PODS:
+            return [pod.obj for pod in (*(pod for pod, _ in self.table.placed), *self.pending.values())]
+        return [node.obj for node in self.table.nodes] if resource == NODES else []
 
     def work(self) -> bool:
         for _ in range(PODS_PER_STRETCH):
@@ -96,6 +99,10 @@ class Scheduler:
         return self.queue.waiting_for() or self.binder.waiting_for()
 
     def answer(self, question: str, arguments: Object) -> Object:
+        if question == "configuration":
+            return self.configurator.running()
+        if question == "check-configuration":
+            return self.configurator.check(arguments["configuration"])
         return self.explainer.answer(question, arguments)
 
     def nominate(self, pod: PodInfo, node: str) -> None:
@@ -119,13 +126,13 @@ class Scheduler:
         if old and old.adopt(obj):
             return
         pod = self.pending[obj["metadata"]["uid"]] = PodInfo(obj)
-        if pod.uid in self.binder:
-            if pod.terminating:
-                self.binder.reject(pod.uid, "", "pod is being deleted")
-        else:
-            self._enqueue(pod)
+        if pod.terminating:
+            self.binder.withdraw(pod.uid, "the pod is being deleted")
+        self._enqueue(pod)
 
     def _enqueue(self, pod: PodInfo) -> None:
+        if self.table.placed.get(pod.uid):
+            return  # It is on its way to a node.
         profile = None if pod.terminating else self.setup.profiles.get(pod.spec["schedulerName"])
         entry = self.queue.get(pod.uid)
         if entry and entry.profile is profile:
@@ -136,12 +143,13 @@ class Scheduler:
             if profile:
                 self.queue.add(pod, profile)
         held = self.table.nominated.get(pod.uid)
-        self.nominate(pod, held[1] if held else pod.obj["status"].get("nominatedNodeName", ""))
+        node = held[1] if held else pod.obj["status"].get("nominatedNodeName", "")
+        self.nominate(pod, node if profile else "")
 
     def _stop_scheduling(self, uid: str, node: str) -> None:
         if pod := self.pending.pop(uid, None):
             self.queue.remove(uid)
-            self.binder.reject(uid, "", "pod no longer needs a node")
+            self.binder.withdraw(uid, "the pod no longer needs a node")
             if (held := self.table.nominated.remove(uid)) and held[1] != node:
                 self.queue.notice(Change(Trigger.POD_REMOVED, pod.obj, None))
 
@@ -169,6 +177,8 @@ class Scheduler:
         if held := self.table.nominated.remove(entry.pod.uid):  # A pod must not make room for itself.
             cycle.nominated_node = held[1]
         try:
+            if fault := entry.fault or self.observers.fault_in(entry.profile):
+                raise AttemptError(fault)
             if self.placer.find_feasible(cycle):
                 self.placer.score(cycle)
                 self.placer.select(cycle)
@@ -181,7 +191,7 @@ class Scheduler:
             self.queue.notice(Change(Trigger.POD_REMOVED, entry.pod.obj, None))
         self.binder.start(cycle)
 
-    def _binding_ended(self, cycle: Cycle) -> None:
+    def _binding_ended(self, cycle: Cycle, withdrawn: bool) -> None:
         uid = cycle.pod.uid
         self.explainer.binding_ended(cycle)
         if not cycle.attempt.reason:
@@ -189,16 +199,22 @@ class Scheduler:
         if (entry := self.queue.get(uid)) is None:
             return  # It has gone, or something else bound it.
         self.table.placed.remove(uid)
-        self.queue.notice(Change(Trigger.POD_REMOVED, cycle.pod.obj, None))
+        # Only pods tried since saw it take room. Waking the others would let two that Permit refuses wake each other.
+        self.queue.notice(Change(Trigger.POD_REMOVED, cycle.pod.obj, None), after_turn=entry.turn)
         cycle.nominated_node = ""
-        self._attempt_failed(cycle, entry)
-        if (pod := self.pending[uid]) is not cycle.pod or self.setup.profiles.get(
-            cycle.profile.name
-        ) is not cycle.profile:
+        if withdrawn:
+            self.queue.remove(uid)
+        else:
+            self._attempt_failed(cycle, entry)
+        if "DefaultPreemption" in cycle.attempt.rejected_by:
+            self.queue.retry(entry)  # It lost this node, but may fit another.
+        pod, profile = self.pending[uid], self.setup.profiles.get(cycle.profile.name)
+        if withdrawn or pod is not cycle.pod or profile is not cycle.profile:
             self._enqueue(pod)
 
     def _attempt_failed(self, cycle: Cycle, entry: Entry) -> None:
-        attempt, nominated = cycle.attempt, cycle.nominated_node
+        attempt = cycle.attempt
+        nominated = cycle.nominated_node if attempt.reason == "Unschedulable" else ""
         if attempt.remedy and attempt.remedy.nominated is not None:
             nominated = attempt.remedy.nominated
         if cycle.nominated_node not in ("", nominated):
@@ -212,4 +228,5 @@ class Scheduler:
 
 
 def scheduler_factory(options: SchedulerOptions) -> ComponentFactory:
-    return partial(Scheduler, options)
+    """Reads the configuration and loads the plugins, once. Raises UserError."""
+    return partial(Scheduler, prepare(options, lambda startup, client: Scheduler(startup, client, VirtualClock())))

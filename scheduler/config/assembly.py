@@ -1,30 +1,57 @@
-"""Builds profiles from plugins."""
+"""Builds the profiles of a completed configuration, and the plugins in them."""
 
 from collections.abc import Callable
 
-from kubesim.kube.objects import Object
+from kubesim.kube.errors import FieldError
+from kubesim.kube.objects import Object, deep_copy
+from kubesim.scheduler.authoring.guard import PluginError, guarded
+from kubesim.scheduler.config.completion import Configuration
+from kubesim.scheduler.config.plugin_sets import (
+    DEFAULT_PLUGINS,
+    PluginClasses,
+    enabled_names,
+    running_order,
+    score_weights,
+)
+from kubesim.scheduler.config.problems import ConfigurationError
 from kubesim.scheduler.handle import Handle
-from kubesim.scheduler.plugins import BUILTIN_PLUGINS
+from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.profile import EXTENSION_POINTS, Profile, Setup, extends
 
-DEFAULT_PROFILE = "default-scheduler"
-DEFAULT_WEIGHTS = {"TaintToleration": 3, "NodeAffinity": 2, "PodTopologySpread": 2, "InterPodAffinity": 2}
-_CPU_AND_MEMORY = [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}]
-DEFAULT_ARGS: dict[str, Object] = {
-    "DefaultPreemption": {"minCandidateNodesAbsolute": 100, "minCandidateNodesPercentage": 10},
-    "InterPodAffinity": {"hardPodAffinityWeight": 1, "ignorePreferredTermsOfExistingPods": False},
-    "NodeResourcesBalancedAllocation": {"resources": _CPU_AND_MEMORY},
-    "NodeResourcesFit": {"scoringStrategy": {"type": "LeastAllocated", "resources": _CPU_AND_MEMORY}},
-    "PodTopologySpread": {"defaultingType": "System"},
-    "VolumeBinding": {"bindTimeoutSeconds": 600},
-}
+HandleFor = Callable[[str, str], Handle]  # by profile and plugin
 
 
-def default_setup(handle_for: Callable[[str, str], Handle]) -> Setup:
-    plugins = {
-        each.name: each(DEFAULT_ARGS.get(each.name, {}), handle_for(DEFAULT_PROFILE, each.name))
-        for each in BUILTIN_PLUGINS
+def assemble(configuration: Configuration, classes: PluginClasses, handle_for: HandleFor) -> Setup:
+    """Raises ConfigurationError if a plugin will not start."""
+    document = configuration.document
+    profiles = [
+        _profile(profile, f"profiles[{index}]", configuration, classes, handle_for)
+        for index, profile in enumerate(document["profiles"])
+    ]
+    for profile in profiles:  # There is one queue, and so one order.
+        profile.at["queueSort"] = profiles[0].at["queueSort"]
+    backoffs = document["podInitialBackoffSeconds"], document["podMaxBackoffSeconds"]
+    return Setup({profile.name: profile for profile in profiles}, *backoffs)
+
+
+def _profile(
+    profile: Object, path: str, configuration: Configuration, classes: PluginClasses, handle_for: HandleFor
+) -> Profile:
+    name, sets = profile["schedulerName"], profile["plugins"]
+    all_args = {each["name"]: each["args"] for each in profile["pluginConfig"]}
+    plugins: dict[str, Plugin] = {}
+    for each in enabled_names(sets):
+        args = {key: value for key, value in all_args.get(each, {}).items() if key not in ("apiVersion", "kind")}
+        build = guarded(classes[each]) if each not in DEFAULT_PLUGINS else classes[each]
+        try:
+            plugins[each] = build(deep_copy(args), handle_for(name, each))
+        except PluginError as error:
+            field = configuration.args_fields.get((name, each), f"{path}.plugins")
+            raise ConfigurationError([FieldError.invalid(field, each, str(error))]) from None
+    at = {
+        point: [plugins[each] for each in running_order(sets, point, classes) if extends(classes[each], point)]
+        for point in EXTENSION_POINTS
     }
-    at = {point: [each for each in plugins.values() if extends(type(each), point)] for point in EXTENSION_POINTS}
-    weights = {each.name: DEFAULT_WEIGHTS.get(each.name, 1) for each in at["score"]}
-    return Setup({DEFAULT_PROFILE: Profile(DEFAULT_PROFILE, plugins, at, weights)})
+    weights = {**dict.fromkeys(plugins, 1), **score_weights(sets, classes, path)}
+    percentage = {**configuration.document, **profile}["percentageOfNodesToScore"]
+    return Profile(name, plugins, at, {each.name: weights[each.name] for each in at["score"]}, percentage)

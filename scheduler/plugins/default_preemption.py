@@ -6,6 +6,7 @@ from kubesim.kube import writes
 from kubesim.kube.clock import timestamp
 from kubesim.kube.errors import ApiError
 from kubesim.kube.events import reference_to
+from kubesim.kube.marks import is_dormant
 from kubesim.kube.objects import EMPTY, Object, condition_of
 from kubesim.kube.resources import DISRUPTION_BUDGETS, PODS
 from kubesim.scheduler.arrays import Ints, Mask
@@ -50,6 +51,9 @@ class DefaultPreemption(Plugin):
             emptied = cycle.run_filters(NodeView(table).adjusted(WithoutLowerPriority(priority)))
             if candidates := self._candidates(cycle, hopeful, has_victims & emptied.feasible):
                 best = min(candidates, key=Candidate.cost)
+                if is_dormant(cycle.pod.obj):  # An import must not delete running pods.
+                    would = f"it would evict {', '.join(map(str, best.victims))} from node {best.node}"
+                    return Remedy(f"preemption: held back for an imported pod; {would}.")
                 self._evict(cycle, best)
                 return Remedy(nominated=best.node, victims=tuple(best.victims))
             reasons += emptied.reasons(has_victims)
@@ -93,7 +97,9 @@ class DefaultPreemption(Plugin):
             handle.recheck(preemptor)
 
         for victim in candidate.victims:
-            if not handle.reject(victim, "preempted"):
+            if handle.is_waiting(victim):
+                handle.reject(victim, "preempted")
+            else:
                 self._evictions[preemptor.uid] += 1
                 changes = {"status": {"conditions": [self._mark(victim)]}}
                 handle.client.send(writes.patch(PODS, victim.obj, changes, "status", strategic=True))

@@ -1,0 +1,1 @@
+"""Plugins that users write: loading them, guarding against their faults, and helping them."""
