@@ -1,6 +1,6 @@
 """The resources that the server serves."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube.errors import ApiError
@@ -9,22 +9,36 @@ from kubesim.kube.resources import Resource
 
 class Catalog:
     def __init__(self) -> None:
-        self._strategies: dict[tuple[str, str], Strategy] = {}
-        self.version = 0  # rises with each change, for what is derived from the catalog
+        self._builtin: dict[tuple[str, str], Strategy] = {}
+        self._custom: dict[tuple[str, str], Strategy] = {}
+        self._version = 0
+        self.refresh: Callable[[], None] = lambda: None  # brings the custom resources up to date
 
     def __iter__(self) -> Iterator[Strategy]:
-        return iter(self._strategies.values())
+        """Within a group, the preferred version comes first."""
+        self.refresh()
+        yield from self._builtin.values()
+        yield from self._custom.values()
+
+    @property
+    def version(self) -> int:
+        """Rises with each change, for what is derived from the catalog."""
+        self.refresh()
+        return self._version
 
     def add(self, strategy: Strategy) -> None:
-        self._strategies[strategy.resource[:2]] = strategy
-        self.version += 1
+        self._builtin[strategy.resource[:2]] = strategy
+        self._version += 1
 
-    def discard(self, resource: Resource) -> None:
-        self._strategies.pop(resource[:2], None)
-        self.version += 1
+    def replace_custom(self, strategies: Iterable[Strategy]) -> None:
+        self._custom = {strategy.resource[:2]: strategy for strategy in strategies}
+        self._version += 1
 
     def serving(self, api_version: str, plural: str) -> Strategy:
-        if strategy := self._strategies.get((api_version, plural)):
+        if strategy := self._builtin.get((api_version, plural)):
+            return strategy
+        self.refresh()
+        if strategy := self._custom.get((api_version, plural)):
             return strategy
         raise ApiError.no_such_path()
 
