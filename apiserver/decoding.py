@@ -15,7 +15,7 @@ from kubesim.apiserver.ownership.field_sets import is_well_formed
 from kubesim.kube.errors import quoted
 from kubesim.kube.objects import Object
 from kubesim.kube.quantity import canonical
-from kubesim.kube.schema import Field, Shape
+from kubesim.kube.schema import Field, Shape, shape_of
 
 # The list collects the names of unknown fields; `unknown_fields` finds their paths, on the rare occasion of any.
 Decoder = Callable[[Any, list[str]], Any]
@@ -24,6 +24,7 @@ _JSON_TYPES = {str: "string", int: "number", float: "number", bool: "bool", list
 _PLAIN = {"string": str, "bool": bool}
 _ZEROS = {"string": "", "bool": False, "int32": 0, "int64": 0, "float64": 0, "IntOrString": 0, "Quantity": "0"}
 _NEVER_OMITTED = ("struct", "Quantity", "IntOrString", "RawExtension", "JSON")
+_SCHEMA = "apiextensions.v1.JSONSchemaProps"
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
 
 
@@ -107,6 +108,11 @@ def _bytes(value: Any, _: list[str]) -> str:
         raise Mismatch("illegal base64 data") from None
 
 
+def _schema_or(other: type, value: Any, unknown: list[str]) -> Any:
+    """The places in a CRD's schema that hold either a schema or something simpler."""
+    return value if type(value) is other else decoder_for(shape_of(_SCHEMA))(value, unknown)
+
+
 _LEAVES: dict[str, Decoder] = {
     "string": partial(_plain, "string"),
     "bool": partial(_plain, "bool"),
@@ -118,6 +124,9 @@ _LEAVES: dict[str, Decoder] = {
     "Time": partial(_time, "seconds", "2006-01-02T15:04:05Z07:00"),
     "MicroTime": partial(_time, "microseconds", "2006-01-02T15:04:05.000000Z07:00"),
     "bytes": _bytes,
+    "JSONSchemaPropsOrArray": partial(_schema_or, list),
+    "JSONSchemaPropsOrBool": partial(_schema_or, bool),
+    "JSONSchemaPropsOrStringArray": partial(_schema_or, list),
     "FieldsV1": lambda value, _: value if is_well_formed(value) else None,
 }
 _decoders: dict[Shape, Decoder] = {}
@@ -240,6 +249,8 @@ def decoder_for(shape: Shape) -> Decoder:
 
 
 def unknown_fields(shape: Shape, value: Any, path: str = "") -> Iterator[str]:
+    if shape.kind.startswith("JSONSchemaPropsOr"):
+        shape = shape_of(_SCHEMA)
     if shape.kind == "struct" and isinstance(value, dict):
         for name, item in value.items():
             place = f"{path}.{name}" if path else name

@@ -8,6 +8,7 @@ from kubesim.apiserver.decoding import Mismatch, decoder_for
 from kubesim.apiserver.metadata import FOREGROUND, ORPHAN
 from kubesim.apiserver.request import Reply, Request, success
 from kubesim.apiserver.store import Record
+from kubesim.apiserver.strategy import copy_part
 from kubesim.kube.clock import parse_timestamp, timestamp
 from kubesim.kube.errors import ApiError, FieldError, details_of
 from kubesim.kube.objects import Object, with_metadata
@@ -102,6 +103,7 @@ def delete(registry: "Registry", request: Request) -> Reply:
         _mark(metadata, registry.clock.now(), asked if "deletionTimestamp" in metadata else grace)
         if always_marked:
             metadata.pop("deletionGracePeriodSeconds", None)
+            copy_part(old["metadata"], metadata, "generation")
         if obj != old:
             record = registry.save(request, obj, old)
         if metadata.get("deletionGracePeriodSeconds") or strategy.is_held(obj):

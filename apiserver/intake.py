@@ -75,6 +75,8 @@ def read_object(request: Request, body: Any, old: Object | None = None) -> Objec
     """
     resource = request.strategy.resource
     _check_type(body, resource.api_version, resource.kind)
+    if not request.strategy.is_builtin and not (body.get("kind") and body.get("apiVersion")):
+        raise _unreadable(request, resource.kind, resource.version, "Object 'Kind' or 'apiVersion' is missing")
     content, managers = _without_managers(body)
     _check_size(content, old)
     stored = old["metadata"].get("managedFields") if old else None

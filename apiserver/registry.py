@@ -7,6 +7,7 @@ from kubesim.apiserver import metadata
 from kubesim.apiserver.admission import Admission, Review
 from kubesim.apiserver.catalog import Catalog
 from kubesim.apiserver.deletion import delete
+from kubesim.apiserver.expiry import expire
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.intake import read_object
 from kubesim.apiserver.ownership.applying import applied
@@ -53,6 +54,8 @@ class Registry:
 
     def _handler(self, request: Request) -> Handler:
         strategy, subresource, verb = request.strategy, request.subresource, request.verb
+        if verb == "expire":  # No HTTP method maps to it: only components send it.
+            return expire
         if (entry := strategy.discovery.get(subresource)) is None:
             raise ApiError.no_such_path()
         if verb not in entry["verbs"]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from kubesim.apiserver.crds.serving import CustomResources
 from kubesim.apiserver.dormancy import wake_on_change
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.listing import Lister
@@ -26,6 +27,7 @@ class ApiServer:
         self.registry.write_hooks.append(wake_on_change)
         self.lister = Lister(self.store)
         self.watchers = Watchers(self.store)
+        self._custom_resources = CustomResources(self.registry, self.watchers)
         # Each is called just before a new epoch's changes are published, to disconnect the components.
         self.on_new_epoch: list[Callable[[], None]] = []
         self._add_builtin_objects()
@@ -37,6 +39,10 @@ class ApiServer:
             yield
             for notify in self.on_new_epoch:
                 notify()
+
+    def refresh_catalog(self) -> None:
+        """Serves what the stored CRDs define. Looking a resource up does this too."""
+        self._custom_resources.refresh()
 
     def reset(self) -> None:
         """Leaves only what a new cluster holds. Finalizers hold nothing back."""

@@ -59,6 +59,7 @@ class Strategy:
     patch_types: tuple[str, ...] = (JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH)
     custom_schema: Object | None = None  # of a kind that is not built in, as its CRD gives it
     scale_paths: Object | None = None  # likewise: its `subresources.scale`
+    deprecation = ""  # a warning for every request
     columns: "Columns | None" = None  # of a kind that is not built in; `tables` has the others
 
     def __init__(self, resource: Resource, registry: "Registry") -> None:

@@ -13,6 +13,7 @@ from kubesim.apiserver.crds.keywords import schema_of
 from kubesim.apiserver.crds.printing import columns_of_version
 from kubesim.apiserver.crds.pruning import Pruner
 from kubesim.apiserver.crds.value_rules import NOTHING, value_errors
+from kubesim.apiserver.decoding import Mismatch
 from kubesim.apiserver.ownership.layout import Layout, layout_of_schema
 from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.request import Request
@@ -25,7 +26,10 @@ from kubesim.kube.writes import APPLY_PATCH, JSON_PATCH, MERGE_PATCH
 
 MAX_REPORTED_ERRORS = 1000
 _VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
-_SUBRESOURCE_KINDS = {"status": {}, "scale": {"group": "autoscaling", "version": "v1", "kind": "Scale"}}
+_SUBRESOURCE_KINDS: dict[str, Object] = {
+    "status": {},
+    "scale": {"group": "autoscaling", "version": "v1", "kind": "Scale"},
+}
 
 
 def names_of(crd: Object) -> Object:
@@ -46,11 +50,15 @@ class CustomStrategy(Strategy):
     needs_version_to_update = True
     patch_types = (JSON_PATCH, MERGE_PATCH, APPLY_PATCH)
 
-    def __init__(self, definition: Record, version: Object, registry: Registry, on_removal: Callable[[str], None]) -> None:
+    def __init__(
+        self, definition: Record, version: Object, registry: Registry, on_removal: Callable[[str], None]
+    ) -> None:
         crd = definition.obj
         spec, self._names = crd["spec"], names_of(crd)
         namespaced = spec["scope"] == "Namespaced"
-        resource = Resource(f"{spec['group']}/{version['name']}", spec["names"]["plural"], self._names["kind"], namespaced)
+        resource = Resource(
+            f"{spec['group']}/{version['name']}", spec["names"]["plural"], self._names["kind"], namespaced
+        )
         super().__init__(resource, registry)
         self._defined_at, self._on_removal = definition.revision, on_removal
         self._subresources = version.get("subresources", {})
@@ -109,7 +117,10 @@ class CustomStrategy(Strategy):
 
     def _pruned(self, obj: Object, *, defaults: bool) -> Object:
         schema = self._schemas.get(obj["apiVersion"], self._schema)
-        content = Pruner(defaults=defaults).resource(schema, {**obj, "metadata": None}, keep_unreadable=True)
+        try:
+            content = Pruner(defaults=defaults).resource(schema, {**obj, "metadata": None})
+        except Mismatch:  # The schema has come to call a field an embedded resource, and what it holds is none.
+            return obj
         return {"kind": obj["kind"], "apiVersion": obj["apiVersion"], **content, "metadata": obj["metadata"]}
 
     def encode(self, record: Record) -> bytes:
@@ -121,7 +132,9 @@ class CustomStrategy(Strategy):
         if not (definition := self.registry.store.get(CRDS.name, ("", self.storage))):
             raise ApiError.no_such_path()
         if is_terminating(definition.obj):
-            raise ApiError.forbidden(self.resource, "", "create not allowed while custom resource definition is terminating")
+            raise ApiError.forbidden(
+                self.resource, "", "create not allowed while custom resource definition is terminating"
+            )
         if "status" in self._subresources:
             self.reset_status(obj)
 

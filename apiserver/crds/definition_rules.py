@@ -14,7 +14,11 @@ from kubesim.kube.objects import Object, annotations_of, condition_of
 APPROVAL = "api-approved.kubernetes.io"
 _APPROVAL_RULE = "https://github.com/kubernetes/enhancements/pull/1111"
 _COLUMN_TYPES = ("boolean", "date", "integer", "number", "string")
-_SCALE_PATHS = {"specReplicasPath": (".spec.",), "statusReplicasPath": (".status.",), "labelSelectorPath": (".spec.", ".status.")}
+_SCALE_PATHS = {
+    "specReplicasPath": (".spec.",),
+    "statusReplicasPath": (".status.",),
+    "labelSelectorPath": (".spec.", ".status."),
+}
 
 
 def is_protected(group: str) -> bool:
@@ -58,7 +62,9 @@ def stored_version_errors(crd: Object) -> Errors:
         yield FieldError.invalid("status.storedVersions", None, "must have at least one stored version")
     for version in versions if stored else ():
         if version["storage"] and version["name"] not in stored:
-            yield FieldError.invalid("status.storedVersions", stored, f"must have the storage version {version['name']}")
+            yield FieldError.invalid(
+                "status.storedVersions", stored, f"must have the storage version {version['name']}"
+            )
     for index, name in enumerate(stored):
         if all(version["name"] != name for version in versions):
             why = f"missing from spec.versions; {name} was previously a storage version, and must remain there"
@@ -115,7 +121,9 @@ def _version_errors(versions: list[Object]) -> Errors:
         alike = all(version.get(part) == versions[0].get(part) for version in versions)
         for index, version in enumerate(versions[:1] if alike else versions):
             if part in version:
-                yield from check(version[part], f"spec.{shared_name if alike else f'versions[{index}].{part}'}", version)
+                yield from check(
+                    version[part], f"spec.{shared_name if alike else f'versions[{index}].{part}'}", version
+                )
 
 
 def _schema_errors(holder: Object, path: str, _: Object) -> Errors:

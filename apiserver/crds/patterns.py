@@ -12,7 +12,9 @@ from typing import Any
 # Go's matcher never backtracks. Ours does, and must not stop the server over one value.
 MATCH_SECONDS = 1
 
-_TOKENS = re.compile(r"\\Q.*?(?:\\E|$)|\\x\{\w+\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+\]|\(\?(?:<?[=!]|>)|\$", re.DOTALL)
+_TOKENS = re.compile(
+    r"\\Q.*?(?:\\E|$)|\\x\{\w+\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+\]|\(\?(?:<?[=!]|>)|\$", re.DOTALL
+)
 _ASCII_CLASSES = {r"\d": "0-9", r"\w": "0-9A-Za-z_", r"\s": r"\t\n\f\r "}
 _HOST_LABEL = r"[^\W_](?:[\w-]{0,61}[^\W_])?"
 _UUID = "(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?%s[0-9a-f]{3}-?%s[0-9a-f]{3}-?[0-9a-f]{12}"

@@ -94,7 +94,16 @@ def _cell(column: Object, obj: Object, now: float) -> Any:
 
 def columns_of_version(version: Object) -> Columns:
     def column(given: Object) -> Column:
-        description = given.get("description") or f"Custom resource definition column (in JSONPath format): {given['jsonPath']}"
-        return Column(given["name"], partial(_cell, given), given["type"], given.get("format", ""), given.get("priority", 0), description)
+        description = (
+            given.get("description") or f"Custom resource definition column (in JSONPath format): {given['jsonPath']}"
+        )
+        return Column(
+            given["name"],
+            partial(_cell, given),
+            given["type"],
+            given.get("format", ""),
+            given.get("priority", 0),
+            description,
+        )
 
     return Columns([NAME, *map(column, version.get("additionalPrinterColumns") or [_AGE])])

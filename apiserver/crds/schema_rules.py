@@ -46,7 +46,10 @@ def _keyword_errors(schema: Object, path: str) -> Errors:
 
 
 def _topology_errors(schema: Object, path: str) -> Errors:
-    for keyword, holder, choices in ((MAP_TYPE, "object", ("atomic", "granular")), (LIST_TYPE, "array", ("atomic", "set", "map"))):
+    for keyword, holder, choices in (
+        (MAP_TYPE, "object", ("atomic", "granular")),
+        (LIST_TYPE, "array", ("atomic", "set", "map")),
+    ):
         if keyword in schema and schema[keyword] not in choices:
             yield FieldError.unsupported(f"{path}.{keyword}", schema[keyword], choices)
         if keyword in schema and schema.get("type") != holder:
@@ -91,7 +94,10 @@ def _root_errors(schema: Object, path: str) -> Errors:
     if "additionalProperties" in schema:
         yield FieldError.forbidden(f"{path}.additionalProperties", "must not be used at the root")
     metadata = schema.get("properties", {}).get("metadata", {})
-    if metadata.keys() - {"type", "properties", "default"} or metadata.get("properties", {}).keys() - {"name", "generateName"}:
+    if metadata.keys() - {"type", "properties", "default"} or metadata.get("properties", {}).keys() - {
+        "name",
+        "generateName",
+    }:
         why = "must not specify anything other than name and generateName, but metadata is implicitly specified"
         yield FieldError.forbidden(f"{path}.properties[metadata]", why)
 
@@ -112,7 +118,9 @@ def _structure_errors(schema: Object, path: str, level: str) -> Errors:
     for condition, place in keywords.conditions(schema, path):
         if schema.get("anyOf") == _INTEGER_OR_STRING and condition in _INTEGER_OR_STRING:
             continue
-        for inner, inner_place in keywords.walk(condition, place) if condition.get("anyOf") != _INTEGER_OR_STRING else ():
+        for inner, inner_place in (
+            keywords.walk(condition, place) if condition.get("anyOf") != _INTEGER_OR_STRING else ()
+        ):
             for keyword in filter(inner.__contains__, _NOT_IN_CONDITIONS):
                 yield FieldError.forbidden(f"{inner_place}.{keyword}", "must be empty to be structural")
 

@@ -9,7 +9,7 @@ from aiohttp import web
 from kubesim.apiserver.http import options
 from kubesim.apiserver.http.bodies import media_type, read_body
 from kubesim.apiserver.http.context import SERVER
-from kubesim.apiserver.http.responses import JSON, failure_response, json_response
+from kubesim.apiserver.http.responses import JSON, add_warnings, failure_response, json_response
 from kubesim.apiserver.http.views import View, view_for
 from kubesim.apiserver.http.watch import serve_watch
 from kubesim.apiserver.listing import Page, too_new
@@ -56,6 +56,13 @@ def _target(http: web.Request, server: ApiServer) -> Target:
 async def serve_resource(http: web.Request) -> web.StreamResponse:
     server = http.app[SERVER]
     target = _target(http, server)
+    response = await _serve(http, server, target)
+    if target.strategy.deprecation and not response.prepared:
+        add_warnings(response, [target.strategy.deprecation])
+    return response
+
+
+async def _serve(http: web.Request, server: ApiServer, target: Target) -> web.StreamResponse:
     verb = VERBS.get(http.method)
     if verb == "get" and (not target.name or target.is_watch_path):
         return await _list_or_watch(http, server, target)

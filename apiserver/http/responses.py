@@ -20,10 +20,14 @@ def json_response(content: Any, status: int = 200, warnings: Iterable[str] = ())
     """`content` is a JSON value, or bytes that already hold one."""
     body = content if isinstance(content, bytes) else orjson.dumps(content)
     response = web.Response(body=body, status=status, headers={"Content-Type": JSON})
+    add_warnings(response, warnings)
+    return response
+
+
+def add_warnings(response: web.StreamResponse, warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
         printable = "".join(each if each.isprintable() else " " for each in warning[:MAX_WARNING_LENGTH])
         response.headers.add("Warning", f"299 - {quoted(printable)}")
-    return response
 
 
 def failure_response(error: ApiError, warnings: Iterable[str] = ()) -> web.Response:

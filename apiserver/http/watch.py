@@ -72,4 +72,5 @@ async def serve_watch(
             elif asked.bookmarks and not watcher.ended and server.store.revision > revision:
                 revision = server.store.revision
                 await response.write(_bookmark(view, revision))
+        await send(watcher.take())
     return response
