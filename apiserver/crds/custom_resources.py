@@ -84,11 +84,12 @@ class CustomStrategy(Strategy):
             **{key: self._names[key] for key in ("shortNames", "categories") if key in self._names},
             "storageVersionHash": base64.b64encode(digest[:8]).decode(),
         }
-        return {"": own} | {
+        subresources = {
             name: {**common, "name": f"{resource.plural}/{name}", **kind, "verbs": ["get", "patch", "update"]}
             for name, kind in _SUBRESOURCE_KINDS.items()
             if name in self._subresources
         }
+        return {"": own, **subresources}
 
     @cached_property
     def layout(self) -> Layout:
