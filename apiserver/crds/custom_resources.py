@@ -75,9 +75,14 @@ class CustomStrategy(Strategy):
     @cached_property
     def discovery(self) -> dict[str, Object]:
         resource = self.resource
-        common = {"name": resource.plural, "singularName": "", "namespaced": resource.namespaced, "kind": resource.kind}
+        common: Object = {
+            "name": resource.plural,
+            "singularName": "",
+            "namespaced": resource.namespaced,
+            "kind": resource.kind,
+        }
         digest = sha256(f"{self._stored_as}/{resource.kind}".encode()).digest()
-        own = {
+        own: Object = {
             **common,
             "singularName": self._names.get("singular", ""),
             "verbs": _VERBS,
