@@ -1,42 +1,56 @@
-"""Keeps recent attempts, and answers `explain`."""
+"""Takes note of each attempt, and answers the questions `explain` and `metrics`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
-from kubesim.scheduler.attempt import Attempt
 from kubesim.scheduler.cycle import Cycle
-from kubesim.scheduler.explain.tables import filter_table, score_table
+from kubesim.scheduler.explain.history import History
+from kubesim.scheduler.explain.inquiry import Inquiry
 
 if TYPE_CHECKING:
     from kubesim.scheduler.scheduler import Scheduler
 
-KEPT_ATTEMPTS = 1000
-
 
 class Explainer:
     def __init__(self, scheduler: "Scheduler") -> None:
-        self._attempts: dict[str, Attempt] = {}
+        self._scheduler = scheduler
+        self.history = History()
+        self._results: Counter[tuple[str, str]] = Counter()
+        self._binding: dict[str, Cycle] = {}  # attempts that have chosen a node, and have not ended yet
 
     def record(self, cycle: Cycle) -> None:
-        self._attempts.pop(cycle.pod.uid, None)
-        self._attempts[cycle.pod.uid] = cycle.attempt
-        if len(self._attempts) > KEPT_ATTEMPTS:
-            del self._attempts[next(iter(self._attempts))]
+        attempt = cycle.attempt
+        if attempt.reason:
+            return self._ended(cycle)
+        self._binding[cycle.pod.uid] = cycle
+        nominated = attempt.node == cycle.nominated_node and len(attempt.examined) == 1
+        self.history.keep_table(cycle.pod.uid, attempt, was_nominated=nominated)
 
     def binding_ended(self, cycle: Cycle) -> None:
-        """The attempt that `record` was given now holds its last steps too."""
+        if self._binding.pop(cycle.pod.uid, None):  # Otherwise the pod has been deleted.
+            self._ended(cycle)
 
     def forget(self, pod: Object) -> None:
-        self._attempts.pop(pod["metadata"]["uid"], None)
+        self.history.forget(pod["metadata"]["uid"])
+        if cycle := self._binding.pop(pod["metadata"]["uid"], None):
+            self._scheduler.invoker.durations.observe_all(cycle.attempt.timings)
+
+    def _ended(self, cycle: Cycle) -> None:
+        attempt = cycle.attempt
+        self.history.summarise(cycle.pod.uid, attempt)
+        self._results[attempt.profile, attempt.reason] += 1
+        self._scheduler.invoker.durations.observe_all(attempt.timings)
 
     def answer(self, question: str, arguments: Object) -> Object:
-        """`arguments["pod"]` is the pod as stored."""
-        if (attempt := self._attempts.get(arguments["pod"]["metadata"]["uid"])) is None:
-            raise ApiError(404, "NotFound", "the scheduler has no record of an attempt on this pod")
-        return {
-            "node": attempt.node or None,
-            "message": attempt.message,
-            "filters": filter_table(attempt, attempt.examined),
-            "scores": score_table(attempt, attempt.examined, final=True),
-        }
+        scheduler = self._scheduler
+        if question == "explain":
+            pod = arguments["pod"]
+            inquiry = Inquiry(scheduler, self.history, pod, arguments["node"], arguments["limit"])
+            return inquiry.answer(self._binding.get(pod["metadata"]["uid"]))
+        if question == "metrics":
+            from kubesim.scheduler.explain.metrics import Metrics  # Most runs never need prometheus_client.
+
+            return {"text": Metrics(scheduler.invoker.durations, self._results, scheduler.queue).text()}
+        raise ApiError.bad_request(f"the scheduler does not know the question {question!r}")
