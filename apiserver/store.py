@@ -15,6 +15,7 @@ from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Key, Object, key_of
 
 HISTORY_PER_RESOURCE = 20_000
+_BEFORE_REVISION = b'"metadata":{"resourceVersion":"'
 
 
 class Record:
@@ -29,6 +30,13 @@ class Record:
         self._obj: Object | None = obj
         self._json = b""
 
+    @classmethod
+    def packed(cls, key: Key, json: bytes, revision: int, terms: tuple[Hashable, ...] = ()) -> "Record":
+        """Held as bytes alone, a fifth of the memory. Each read of `obj` decodes them again."""
+        record = cls.__new__(cls)
+        record.key, record.revision, record.terms, record._obj, record._json = key, revision, terms, None, json
+        return record
+
     @property
     def obj(self) -> Object:
         return self._obj or orjson.loads(self._json)
@@ -40,9 +48,27 @@ class Record:
             self._json = bytes(memoryview(orjson.dumps(self._obj)))
         return self._json
 
-    def pack(self) -> None:
-        """Keep only the bytes, a fifth of the memory. Each read of `obj` then decodes them again."""
-        self._json, self._obj = self.json, None
+
+class Packed(NamedTuple):
+    """An object that is ready to be stored, as text with a gap for its revision."""
+
+    key: Key
+    before: bytes
+    after: bytes
+    terms: tuple[Hashable, ...]
+
+    @classmethod
+    def of(cls, obj: Object, terms: tuple[Hashable, ...]) -> "Packed":
+        metadata = {"resourceVersion": "", **obj["metadata"]}
+        metadata["resourceVersion"] = ""
+        text = orjson.dumps(
+            {"kind": obj["kind"], "apiVersion": obj["apiVersion"], "metadata": None} | obj | {"metadata": metadata}
+        )
+        gap = text.index(_BEFORE_REVISION) + len(_BEFORE_REVISION)
+        return cls(key_of(obj), text[:gap], text[gap:], terms)
+
+    def text(self, revision: int) -> bytes:
+        return b"%b%d%b" % (self.before, revision, self.after)
 
 
 class Change(NamedTuple):
@@ -80,6 +106,7 @@ class Store:
         self._indexes: defaultdict[str, dict[Hashable, dict[Key, Record]]] = defaultdict(dict)
         self._history: defaultdict[str, deque[Change]] = defaultdict(deque)
         self._forgotten: dict[str, int] = {}  # the newest revision that has left each history
+        self._oldest = 0
         self._staged: list[Change] = []
         self._depth = 0
 
@@ -99,7 +126,26 @@ class Store:
 
     def put(self, storage: str, obj: Object, terms: tuple[Hashable, ...] = ()) -> Record:
         """Takes `obj`, whose top level and metadata must be the caller's own, and stamps its resourceVersion."""
-        record = self._stamped(obj, terms)
+        return self._put(storage, self._stamped(obj, terms))
+
+    def put_packed(self, storage: str, packed: Packed) -> Record:
+        assert self._depth, "writes need a transaction"
+        self.revision += 1
+        return self._put(storage, Record.packed(packed.key, packed.text(self.revision), self.revision, packed.terms))
+
+    def load(self, revision: int, records: Iterable[tuple[str, Record]]) -> None:
+        """Fills a new store with what an earlier one held. It has no history before that revision."""
+        self.revision = self._oldest = revision
+        for storage, record in records:
+            self._swap(storage, record.key, None, record)
+
+    def reindex(self, storage: str, terms_of: Callable[[Object], tuple[Hashable, ...]]) -> None:
+        """For loaded records, which come without their terms."""
+        for record in list(self.records(storage)):
+            if terms := terms_of(record.obj):
+                self._swap(storage, record.key, record, Record.packed(record.key, record.json, record.revision, terms))
+
+    def _put(self, storage: str, record: Record) -> Record:
         previous = self._records[storage].get(record.key)
         self._swap(storage, record.key, previous, record)
         self._staged.append(Change(storage, record, previous, False))
@@ -114,7 +160,7 @@ class Store:
 
     def changes_since(self, storage: str, revision: int) -> list[Change]:
         """Raises 410 when the history no longer reaches back that far."""
-        if revision < (forgotten := self._forgotten.get(storage, 0)):
+        if revision < (forgotten := self._forgotten.get(storage, self._oldest)):
             raise ApiError.expired(f"too old resource version: {revision} ({forgotten})")
         return [*takewhile(lambda change: change.record.revision > revision, reversed(self._history[storage]))][::-1]
 

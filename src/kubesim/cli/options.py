@@ -39,6 +39,19 @@ listening = together(
     setting("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to listen on."),
     setting("--kubeconfig-out", type=click.Path(dir_okay=False, path_type=Path), help="Write a kubeconfig here."),
 )
+PATHS_HELP = "A file or folder of objects, or - for standard input. May be repeated."
+EXTENDERS_HELP = "Call the extenders that an imported scheduler configuration names."
+paths = click.option("-f", "--filename", "paths", type=click.Path(), multiple=True, help=PATHS_HELP)
+real_cluster = together(
+    click.option("--from-kubeconfig", type=EXISTING_FILE, help="Read the live cluster that this file names."),
+    click.option("--context", metavar="NAME", help="A context of that file, other than its current one."),
+)
+filters = together(
+    click.option("-n", "--namespace", "namespaces", multiple=True, metavar="NAME", help="Only these namespaces."),
+    click.option("-l", "--selector", default="", metavar="LABELS", help="Only the pods and workloads that match."),
+    click.option("--node-selector", default="", metavar="LABELS", help="Only the nodes that match."),
+)
+data_dir = setting("--data-dir", type=click.Path(file_okay=False, path_type=Path), help="Keep the cluster here.")
 seed = setting("--seed", type=int, default=0, metavar="N", help="Decides ties between nodes.")
 scheduler_config = setting("--scheduler-config", type=EXISTING_FILE, help="A KubeSchedulerConfiguration.")
 plugins = setting("--plugin", "plugins", type=EXISTING_FILE, multiple=True, help="A Python file of scheduler plugins.")

@@ -61,3 +61,6 @@ VOLUME_ATTACHMENTS = Resource("storage.k8s.io/v1", "volumeattachments", "VolumeA
 # Stored and streamed to components, but not served: one object, SCHEDULER_CONFIGURATION_KEY, with the text in `spec`.
 SCHEDULER_CONFIGURATIONS = Resource("kubesim.io/v1", "schedulerconfigurations", "SchedulerConfiguration", False)
 SCHEDULER_CONFIGURATION_KEY = ("", "current")
+# Likewise one object, with `caveats`: what the imports lacked, that could make answers wrong.
+IMPORT_NOTES = Resource("kubesim.io/v1", "importnotes", "ImportNotes", False)
+IMPORT_NOTES_KEY = ("", "current")

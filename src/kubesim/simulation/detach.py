@@ -9,13 +9,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import orjson
+
 from kubesim.kube.errors import UserError
+from kubesim.kube.objects import Object
 
 _INHERITED = "_KUBESIM_DETACHED"
 
 
-def start_detached(listener: socket.socket, arguments: Sequence[str]) -> Path:
-    """Returns the log's path once the cluster is ready."""
+def start_detached(listener: socket.socket, arguments: Sequence[str]) -> tuple[Path, Object | None]:
+    """Returns once the cluster is ready, with the log's path and the summary of what `-f` brought."""
     log_descriptor, log_name = tempfile.mkstemp(prefix="kubesim-", suffix=".log")
     ready_read, ready_write = os.pipe()
     process = subprocess.Popen(
@@ -29,8 +32,9 @@ def start_detached(listener: socket.socket, arguments: Sequence[str]) -> Path:
     os.close(log_descriptor)
     os.close(ready_write)
     try:
-        if os.read(ready_read, 1):
-            return Path(log_name)
+        with open(ready_read, "rb") as pipe:
+            if report := pipe.read():
+                return Path(log_name), orjson.loads(report)
     except KeyboardInterrupt:
         process.terminate()
         raise
@@ -52,7 +56,6 @@ class Detached:
         descriptors = os.environ.pop(_INHERITED, None)
         return cls(descriptors) if descriptors else None
 
-    def report_ready(self) -> None:
-        with suppress(BrokenPipeError):
-            os.write(self._ready, b"!")
-        os.close(self._ready)
+    def report_ready(self, summary: Object | None) -> None:
+        with suppress(BrokenPipeError), open(self._ready, "wb") as pipe:
+            pipe.write(orjson.dumps(summary))

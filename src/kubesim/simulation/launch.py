@@ -5,7 +5,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
+from kubesim.kube.objects import Object
 from kubesim.simulation.address import url_of
 from kubesim.simulation.process import run_process
 from kubesim.simulation.settings import Settings
@@ -19,9 +21,19 @@ class Contents:
     nodes: int = 0
     demo: bool = False
     paths: tuple[str, ...] = ()
+    allow_extenders: bool = False
+    data_dir: Path | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.nodes or self.demo or self.paths)
 
 
-def run_cluster(listener: socket.socket, settings: Settings, contents: Contents, on_ready: Callable[[], None]) -> None:
+# Given the summary of what `-f` brought, if anything.
+OnReady = Callable[[Object | None], None]
+
+
+def run_cluster(listener: socket.socket, settings: Settings, contents: Contents, on_ready: OnReady) -> None:
     """Returns after a signal or `kubesim down`, with the children stopped."""
     with ExitStack() as cleanup:
         children = []

@@ -1,45 +1,73 @@
 """The API server's process: the Kubernetes API and the simulator's routes on one socket."""
 
 import asyncio
+import logging
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
 
 from aiohttp import web
 
+from kubesim.apiserver.database import Database
 from kubesim.apiserver.http.app import build_app
 from kubesim.apiserver.hub import Hub
 from kubesim.apiserver.server import ApiServer
+from kubesim.apiserver.store import Store
 from kubesim.kube.clock import WallClock
-from kubesim.simulation.launch import Contents
+from kubesim.kube.resources import NODES, PODS
+from kubesim.simulation.launch import Contents, OnReady
 from kubesim.simulation.populate import populate
 from kubesim.simulation.routes import simulator_routes
 from kubesim.simulation.routes.control import STOP
 from kubesim.simulation.settings import Settings
 from kubesim.simulation.supervisor import Child
 
+log = logging.getLogger(__name__)
+
 MAX_LINE_BYTES = 64 * 1024  # of a URL or a header; label selectors can be long
 
 
+def _server_on(store: Store, seed: int) -> ApiServer:
+    clock = WallClock()
+    # With the start time in the seed, a client that outlives this server never meets a UID twice.
+    server = ApiServer(clock, f"{seed}/{clock.now()}", store)
+    for strategy in server.registry.catalog if store.journal else ():
+        if strategy.storage == strategy.resource.name:
+            store.reindex(strategy.storage, strategy.index_terms)
+    return server
+
+
 async def serve(
+    listener: socket.socket, settings: Settings, contents: Contents, children: Sequence[Child], on_ready: OnReady
+) -> None:
+    with closing(Database(contents.data_dir)) if contents.data_dir else nullcontext() as database:
+        await _serve(listener, database.store if database else Store(), settings, contents, children, on_ready)
+
+
+async def _serve(
     listener: socket.socket,
+    store: Store,
     settings: Settings,
     contents: Contents,
     children: Sequence[Child],
-    on_ready: Callable[[], None],
+    on_ready: OnReady,
 ) -> None:
-    clock = WallClock()
-    # With the start time in the seed, a client that outlives this server never meets a UID twice.
-    server = ApiServer(clock, f"{settings.seed}/{clock.now()}")
+    resumed = bool(store.records(NODES.name) or store.records(PODS.name))
+    if resumed and not contents.is_empty:
+        log.warning("%s holds a cluster already, so --nodes, --demo and -f add nothing", contents.data_dir)
+    server = _server_on(store, settings.seed)
     hub = Hub(server, settings.components)
-    populate(server, contents)
+    hub.loading = not (resumed or contents.is_empty)
     app = build_app(server, hub, simulator_routes())
     app[STOP] = asyncio.Event()
     ready = asyncio.Event()
 
     async def announce() -> None:
+        summary = await populate(server, hub, settings, contents) if hub.loading else None
         await hub.synced()
+        hub.loading = False
         ready.set()
-        on_ready()
+        on_ready(summary.as_json() if summary and contents.paths else None)
         await app[STOP].wait()
 
     runner = web.AppRunner(

@@ -1,24 +1,32 @@
 """Fills a new cluster with what `up` was asked for."""
 
+import asyncio
+from itertools import chain
+
+from kubesim.apiserver.hub import Hub
 from kubesim.apiserver.server import ApiServer
-from kubesim.kube import writes
-from kubesim.kube.errors import UserError
-from kubesim.kube.objects import Object, with_metadata
 from kubesim.simulation.demo import demo_objects
+from kubesim.simulation.importing.finishing import finish_live
+from kubesim.simulation.importing.importer import Importer
+from kubesim.simulation.importing.options import ImportOptions, Mode
+from kubesim.simulation.importing.summary import Summary
 from kubesim.simulation.launch import Contents
 from kubesim.simulation.nodes import make_nodes
+from kubesim.simulation.settings import Settings
+from kubesim.simulation.sources.files import read_paths
+from kubesim.simulation.sources.items import Item
+
+ITEMS_PER_TURN = 200
 
 
-def create_object(server: ApiServer, obj: Object) -> None:
-    strategy = server.registry.catalog.for_kind(obj["apiVersion"], obj["kind"])
-    if strategy is None:
-        raise UserError(f"no kind {obj['kind']} is served in {obj['apiVersion']}")
-    if strategy.resource.namespaced:
-        obj = with_metadata(obj, namespace=obj["metadata"].get("namespace", "default"))
-    server.registry.perform(writes.create(strategy.resource, obj))
-
-
-def populate(server: ApiServer, contents: Contents) -> None:
-    with server.store.transaction():
-        for obj in (*make_nodes(contents.nodes), *(demo_objects() if contents.demo else ())):
-            create_object(server, obj)
+async def populate(server: ApiServer, hub: Hub, settings: Settings, contents: Contents) -> Summary:
+    configured = settings.scheduler.config_file is not None
+    options = ImportOptions(Mode.MERGE, allow_extenders=contents.allow_extenders, keep_configuration=configured)
+    importer = Importer(server, options)
+    nodes = (Item(node, "--nodes") for node in make_nodes(contents.nodes))
+    demo = (Item(obj, "--demo") for obj in (demo_objects() if contents.demo else ()))
+    for number, item in enumerate(chain(nodes, demo, read_paths(contents.paths))):
+        importer.add(item)
+        if number % ITEMS_PER_TURN == 0:
+            await asyncio.sleep(0)
+    return await finish_live(importer, hub)

@@ -7,8 +7,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 
 # Set for a supervised child, whose standard input is a pipe that closes when its parent dies, however that happens.
 SUPERVISED = "_KUBESIM_SUPERVISED"
@@ -23,6 +23,16 @@ def _exit_with_parent() -> None:
 def follow_parent() -> None:
     if os.environ.pop(SUPERVISED, None):
         threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+@contextmanager
+def interrupt_on_terminate() -> Iterator[None]:
+    """For a command that runs until stopped: `kill` ends it as cleanly as Ctrl-C."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def run_process(name: str, main: Callable[[], Coroutine[None, None, None]]) -> None:

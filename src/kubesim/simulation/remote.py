@@ -3,8 +3,8 @@
 import http.client
 import socket
 import time
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -14,6 +14,7 @@ from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.wiring.endpoint import Endpoint
 
 TIMEOUT_SECONDS = 60
+CHUNK_BYTES = 2**20
 
 
 def connect(endpoint: Endpoint, timeout: float) -> http.client.HTTPConnection:
@@ -21,6 +22,13 @@ def connect(endpoint: Endpoint, timeout: float) -> http.client.HTTPConnection:
     if address.scheme == "https":
         return http.client.HTTPSConnection(address.netloc, timeout=timeout, context=endpoint.tls)
     return http.client.HTTPConnection(address.netloc, timeout=timeout)
+
+
+def _json_or_none(text: bytes) -> Any:
+    try:
+        return orjson.loads(text)
+    except ValueError:
+        return None
 
 
 class Remote:
@@ -35,6 +43,30 @@ class Remote:
         if not (isinstance(version, dict) and str(version.get("gitVersion")).endswith("+kubesim")):
             raise UserError(f"{endpoint.url} is not a kubesim server")
 
+    @contextmanager
+    def exchange(
+        self,
+        method: str,
+        path: str,
+        body: bytes | Iterable[bytes] | None = None,
+        *,
+        query: Mapping[str, object] | None = None,
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> Iterator[Iterator[bytes]]:
+        """The answer in chunks. Raises ApiError for a failure."""
+        target = self._address.path + path + (f"?{urlencode(query)}" if query else "")
+        headers = {"Content-Type": "application/json", "User-Agent": "kubesim", **self._endpoint.headers()}
+        with closing(connect(self._endpoint, timeout)) as connection:
+            with self._reaching():
+                with suppress(BrokenPipeError, ConnectionResetError):  # The server may refuse before it has read all.
+                    connection.request(method, target, body, headers)
+                response = connection.getresponse()
+                if response.status >= 300:
+                    status = _json_or_none(response.read())
+                    status = status if isinstance(status, dict) else {"message": f"{method} {path}: {response.reason}"}
+                    raise ApiError.from_status({**status, "code": response.status})
+            yield self._chunks(response)
+
     def request(
         self,
         method: str,
@@ -44,25 +76,23 @@ class Remote:
         query: Mapping[str, object] | None = None,
         timeout: float = TIMEOUT_SECONDS,
     ) -> Any:
-        """The JSON answer, or None for any other. Raises ApiError for a failure."""
-        target = self._address.path + path + (f"?{urlencode(query)}" if query else "")
-        headers = {"Content-Type": "application/json", "User-Agent": "kubesim", **self._endpoint.headers()}
+        """The JSON answer, or None for any other. `body` is a JSON value, or an iterator of bytes."""
+        data = body if body is None or isinstance(body, Iterator) else orjson.dumps(body)
+        with self.exchange(method, path, data, query=query, timeout=timeout) as chunks:
+            return _json_or_none(b"".join(chunks))
+
+    def _chunks(self, response: http.client.HTTPResponse) -> Iterator[bytes]:
+        with self._reaching():
+            while chunk := response.read(CHUNK_BYTES):
+                yield chunk
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         try:
-            with closing(connect(self._endpoint, timeout)) as connection:
-                connection.request(method, target, None if body is None else orjson.dumps(body), headers)
-                response = connection.getresponse()
-                text = response.read()
+            yield
         except (OSError, http.client.HTTPException) as error:
             cause = getattr(error, "strerror", None) or error
             raise UserError(f"cannot reach {self._endpoint.url}: {cause}. Is `kubesim up` running?") from None
-        try:
-            answer = orjson.loads(text)
-        except ValueError:
-            answer = None
-        if response.status >= 300:
-            status = answer if isinstance(answer, dict) else {"message": f"{method} {path}: {response.reason}"}
-            raise ApiError.from_status({**status, "code": response.status})
-        return answer
 
     def shut_down(self) -> None:
         """Returns once the port is free."""

@@ -1,0 +1,69 @@
+"""The cluster as one JSON document, which is also the upstream simulator's export with further keys."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from kubesim.apiserver.server import ApiServer
+from kubesim.apiserver.store import Record
+from kubesim.kube.objects import Object
+from kubesim.kube.resources import CONFIG_MAPS, SECRETS
+from kubesim.simulation.caveats import caveats_of
+from kubesim.simulation.sources.documents import EXPORT_HEADER, UPSTREAM_KEYS
+from kubesim.simulation.sources.items import EXPORT_FORMAT
+
+RECORDS_PER_CHUNK = 200
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+REDACTED = "redacted"
+
+
+def _redacted(value: Any, parent: str = "") -> Any:
+    """Goes by field names, so that it also finds the templates inside revisions and custom resources."""
+    if isinstance(value, list):
+        return [_redacted(item, parent) for item in value]
+    if not isinstance(value, dict):
+        return value
+    result: Object = {}
+    for key, item in value.items():
+        if key == "command" and parent == "exec":
+            result[key] = [REDACTED]  # A probe must have one.
+        elif key == "value" and parent == "httpHeaders":
+            result[key] = REDACTED
+        elif not (
+            key in (LAST_APPLIED, "keyData")
+            or (key == "value" and parent == "env")
+            or (key in ("args", "command") and isinstance(item, list))
+            or (key in ("data", "binaryData") and value.get("kind") == CONFIG_MAPS.kind)
+        ):
+            result[key] = _redacted(item, key)
+    return result
+
+
+def export_chunks(server: ApiServer, configuration: Object | None, *, redact: bool = False) -> Iterator[bytes]:
+    """Of the state at the moment of this call, however slowly the chunks are taken."""
+    store = server.store
+    upstream = {resource.name: key for key, resource in UPSTREAM_KEYS.items()}
+    served = dict.fromkeys(strategy.storage for strategy in server.registry.catalog)
+    further = [
+        name
+        for name in served
+        if name not in upstream and store.records(name) and not (redact and name == SECRETS.name)
+    ]
+    sections = [(upstream.get(name, name), list(store.records(name))) for name in (*upstream, *further)]
+    header: Object = {EXPORT_HEADER: {"formatVersion": EXPORT_FORMAT, "caveats": caveats_of(store)}}
+    header["schedulerConfig"] = _redacted(configuration) if redact else configuration
+
+    def text(record: Record) -> bytes:
+        return orjson.dumps(_redacted(record.obj)) if redact else record.json
+
+    def chunks() -> Iterator[bytes]:
+        yield orjson.dumps(header)[:-1]
+        for key, records in sections:
+            yield b",\n%b:[" % orjson.dumps(key)
+            for start in range(0, len(records), RECORDS_PER_CHUNK):
+                yield (b",\n" if start else b"\n") + b",\n".join(map(text, records[start : start + RECORDS_PER_CHUNK]))
+            yield b"]"
+        yield b"}\n"
+
+    return chunks()

@@ -1,0 +1,232 @@
+"""One import: objects are staged as they are read, then all committed in one step."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import orjson
+
+from kubesim.apiserver.decoding import Mismatch
+from kubesim.apiserver.server import ApiServer
+from kubesim.apiserver.store import Packed, Record
+from kubesim.apiserver.strategy import Strategy
+from kubesim.kube import marks, syntax
+from kubesim.kube.clock import parse_timestamp
+from kubesim.kube.errors import ApiError
+from kubesim.kube.objects import Key, Object, annotations_of
+from kubesim.kube.resources import CRDS, NAMESPACES, NODES, PODS, PRIORITY_CLASSES, REPLICA_SETS
+from kubesim.simulation.caveats import add_caveats
+from kubesim.simulation.configuration import store_configuration
+from kubesim.simulation.importing import restoring
+from kubesim.simulation.importing.manifests import admission_order, apply_manifest, namespace_for
+from kubesim.simulation.importing.missing_owners import MissingReplicaSets
+from kubesim.simulation.importing.options import ImportOptions, Mode
+from kubesim.simulation.importing.summary import Summary
+from kubesim.simulation.importing.survey import Survey
+from kubesim.simulation.sources.items import CONFIGURATION_KIND, NOTE_KIND, Item
+
+_SYSTEM_CLASSES = ("system-cluster-critical", "system-node-critical")
+_GROUPS_THAT_MOVED = {"extensions"}
+
+
+class _Staged(NamedTuple):
+    kind: str
+    packed: Packed
+    uid: str
+    outcome: str = "restored"
+
+
+class Importer:
+    def __init__(self, server: ApiServer, options: ImportOptions) -> None:
+        self.options = options
+        self.summary = Summary()
+        self.configurations: list[Item] = []  # for the caller to have the scheduler check
+        self.newest_time = 0.0  # of any object's creation
+        self._server, self._store, self._registry = server, server.store, server.registry
+        self._survey = Survey()
+        self._missing_replica_sets = MissingReplicaSets()
+        self._staged: dict[str, dict[Key, _Staged]] = {}
+        self._rescheduled: dict[Key, str] = {}  # each pod's creation time
+        self._custom: list[Item] = []  # Their definitions may be part of this import.
+        self._manifests: list[Item] = []
+        self._strategies: dict[tuple[str, str], Strategy | None] = {}
+        self._pod_uids: dict[str, Key] = {}
+        if options.mode is not Mode.REPLACE:
+            self._pod_uids = {record.obj["metadata"]["uid"]: record.key for record in self._store.records(PODS.name)}
+
+    def add_all(self, items: Iterable[Item]) -> None:
+        for item in items:
+            self.add(item)
+
+    def add(self, item: Item) -> None:
+        """Changes nothing in the cluster."""
+        obj = item.obj
+        if obj["kind"] == NOTE_KIND:
+            self._survey.take_note(obj)
+            if "skipped" in obj:
+                self.summary.skip(item.origin, str(obj["skipped"]))
+        elif obj["kind"] == CONFIGURATION_KIND:
+            self.configurations.append(item)
+        elif not isinstance(obj.get("metadata"), dict):
+            self._skip(item, "it has no metadata", refused=self._strategy(obj) is not None)
+        elif not restoring.came_from_cluster(obj):
+            self._manifests.append(item)
+        elif (strategy := self._strategy(obj)) and strategy.is_builtin:
+            self._stage(strategy, item)
+        else:
+            self._custom.append(item)
+
+    def add_caveat(self, caveat: str) -> None:
+        self._survey.remarks.append(caveat)
+
+    def commit(self, configuration: Object | None = None) -> Summary:
+        """All or nothing. `configuration` is one that the scheduler has accepted."""
+        self._refuse_to_mix_nodes()
+        with self._server.new_epoch():
+            if self.options.mode is Mode.REPLACE:
+                self._server.reset()
+            self._store_staged()
+            self._manifests.sort(key=lambda item: admission_order(item.obj["kind"]))
+            definitions = [item for item in self._manifests if item.obj["kind"] == CRDS.kind]
+            self._apply(definitions)
+            self._stage_custom()
+            for replica_set in self._missing_replica_sets.recreate(self._store):
+                self._stage(self._registry.catalog[REPLICA_SETS], Item(replica_set, ""), "added")
+            self._store_staged()
+            self._apply(self._manifests[len(definitions) :])
+            if configuration:
+                store_configuration(self._store, configuration)
+            self._survey.has_configuration = bool(configuration) or self.options.keep_configuration
+            self.summary.caveats = self._survey.caveats(self._store)
+            add_caveats(self._store, self.summary.caveats)
+        return self.summary
+
+    def _strategy(self, obj: Object) -> Strategy | None:
+        """An object of a version that is no longer served is read as the nearest that is."""
+        api_version, kind = key = obj["apiVersion"], obj["kind"]
+        if key not in self._strategies:
+            group, catalog = api_version.rpartition("/")[0], self._registry.catalog
+            relatives = (each for each in catalog if group in (each.resource.group, *_GROUPS_THAT_MOVED))
+            nearest = next((each for each in relatives if each.resource.kind == kind), None)
+            self._strategies[key] = catalog.for_kind(api_version, kind) or nearest
+        return self._strategies[key]
+
+    def _skip(self, item: Item, why: str, *, refused: bool = False) -> None:
+        metadata = item.obj.get("metadata")
+        parts = [metadata.get("namespace"), metadata.get("name")] if isinstance(metadata, dict) else []
+        name = "/".join(str(part) for part in parts if part)
+        self.summary.skip(item.origin, why, kind=item.obj["kind"], name=name, refused=refused)
+
+    def _stage(self, strategy: Strategy, item: Item, outcome: str = "restored") -> None:
+        if "list" not in strategy.discovery[""]["verbs"]:
+            return self._skip(item, "objects of this kind are not stored")
+        try:
+            obj, dropped = restoring.decode_leniently(strategy, item.obj)
+        except (Mismatch, ApiError) as problem:
+            return self._skip(item, str(problem), refused=True)
+        metadata = obj["metadata"]
+        name = metadata.get("name", "")
+        if not name or syntax.path_segment(name) or syntax.dns_label(metadata.get("namespace", "default")):
+            return self._skip(item, "metadata.name or metadata.namespace is absent or not valid", refused=True)
+        if strategy.storage == PRIORITY_CLASSES.name and name in _SYSTEM_CLASSES:
+            self._survey.kinds.add(obj["kind"])
+            return self.summary.count(obj["kind"], "unchanged")
+        self._survey.restored(obj, dropped)
+        if strategy.storage == PODS.name:
+            self._missing_replica_sets.see(obj)
+        self._prepare(strategy, obj, item.exact)
+        stored = strategy.to_storage(obj)
+        packed = Packed.of(stored, strategy.index_terms(stored))
+        self._staged.setdefault(strategy.storage, {})[packed.key] = _Staged(
+            obj["kind"], packed, metadata["uid"], outcome
+        )
+
+    def _prepare(self, strategy: Strategy, obj: Object, exact: bool) -> None:
+        metadata = obj["metadata"]
+        restoring.stop_mirroring(obj) if exact else restoring.mark(obj, self.options)
+        key = metadata.get("namespace", ""), metadata["name"]
+        if "creationTimestamp" in metadata:
+            self.newest_time = max(self.newest_time, parse_timestamp(metadata["creationTimestamp"]))
+        else:
+            metadata["creationTimestamp"] = self._registry.now()
+        is_pod = strategy.storage == PODS.name
+        # A pod that was copied in the dump has its original's UID, and would not count against its own node.
+        while "uid" not in metadata or (is_pod and self._pod_uids.setdefault(metadata["uid"], key) != key):
+            metadata["uid"] = self._registry.identities.uid()
+        if is_pod and self.options.reschedule and restoring.is_movable(obj):
+            restoring.unbind(obj)
+            metadata["annotations"][marks.RESTORED] = "rescheduled"
+            self._rescheduled[key] = metadata["creationTimestamp"]
+
+    def _stage_custom(self) -> None:
+        self._strategies.clear()
+        for item in self._custom:
+            if strategy := self._strategy(item.obj):
+                self._stage(strategy, item)
+            else:
+                self._skip(item, f"{item.obj['apiVersion']} is not served, and the import has no definition of it")
+
+    def _refuse_to_mix_nodes(self) -> None:
+        plain = {item.obj["metadata"].get("name") for item in self._manifests if item.obj["kind"] == NODES.kind}
+        coming = {*map(str, plain), *(name for _, name in self._staged.get(NODES.name, ()))}
+        others = [record.key[1] for record in self._store.records(NODES.name) if record.key[1] not in coming]
+        if coming and others and self.options.mode is Mode.CAUTIOUS:
+            why = f"the cluster has {len(others)} nodes that the import does not, such as {others[0]}"
+            raise ApiError(409, "Conflict", f"{why}; pass --replace to start afresh, or --merge to keep them")
+
+    def _store_staged(self) -> None:
+        namespaces: dict[str, None] = {}
+        for storage, staged in self._staged.items():
+            # Pods queue in the order they are stored, so rescheduled ones go oldest first.
+            keys = (
+                sorted(staged, key=lambda key: self._rescheduled.get(key, "")) if storage == PODS.name else list(staged)
+            )
+            for key in keys:
+                namespaces[key[0]] = None
+                self._store_one(storage, staged.pop(key))
+        self._staged.clear()
+        self.summary.rescheduled = len(self._rescheduled)
+        for namespace in namespaces:
+            self._ensure_namespace(namespace)
+
+    def _store_one(self, storage: str, staged: _Staged) -> None:
+        if existing := self._store.get(storage, staged.packed.key):
+            if _is_same(existing, staged.packed):
+                return self.summary.count(staged.kind, "unchanged")
+            if existing.obj["metadata"]["uid"] != staged.uid:
+                self._store.remove(storage, existing)
+        self._store.put_packed(storage, staged.packed)
+        self.summary.count(staged.kind, staged.outcome)
+
+    def _ensure_namespace(self, name: str) -> None:
+        if name and not self._store.get(NAMESPACES.name, ("", name)) and not syntax.dns_label(name):
+            apply_manifest(self._registry, self._registry.catalog[NAMESPACES], {"metadata": {"name": name}})
+            self.summary.count(NAMESPACES.kind, "added")
+
+    def _apply(self, manifests: list[Item]) -> None:
+        for item in manifests:
+            obj = item.obj
+            if (strategy := self._registry.catalog.for_kind(obj["apiVersion"], obj["kind"])) is None:
+                self._skip(item, f"no kind {obj['kind']} is served in {obj['apiVersion']}", refused=True)
+                continue
+            try:
+                self._ensure_namespace(namespace_for(strategy, obj))
+                _, changed = apply_manifest(self._registry, strategy, obj)
+            except ApiError as error:
+                self._skip(item, error.message, refused=True)
+            else:
+                self._survey.kinds.add(obj["kind"])
+                self.summary.count(obj["kind"], "applied" if changed else "unchanged")
+
+
+def _is_same(existing: Record, packed: Packed) -> bool:
+    """A pod that was Pending counts as the same even if it has been placed since."""
+    if existing.json == (text := packed.text(existing.revision)):
+        return True
+    old, new = existing.obj, orjson.loads(text)
+    if (version := annotations_of(new).get(marks.RESTORED)) is None:
+        return bool(old == new)
+    if annotations_of(old).get(marks.RESTORED) != version or version == "rescheduled":
+        return False
+    standing = [[name in annotations_of(each) for name in marks.MARKS] for each in (old, new)]
+    was_pending = new["kind"] == PODS.kind and "nodeName" not in new["spec"]
+    return standing[0] == standing[1] or was_pending

@@ -1,0 +1,99 @@
+"""Recreates the ReplicaSets that a dump left out between its Deployments and their pods."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kubesim.apiserver.store import Store
+from kubesim.kube.objects import (
+    Key,
+    Object,
+    condition_of,
+    controller_of,
+    is_finished,
+    is_terminating,
+    key_of,
+    labels_of,
+)
+from kubesim.kube.resources import DEPLOYMENTS, REPLICA_SETS
+
+HASH_LABEL = "pod-template-hash"
+REVISION = "deployment.kubernetes.io/revision"
+
+
+@dataclass
+class _Brood:
+    """The pods that name one ReplicaSet."""
+
+    uid: str
+    template_hash: str
+    images: list[str]
+    born: str
+    active: int = 0
+    ready: int = 0
+
+
+class MissingReplicaSets:
+    def __init__(self) -> None:
+        self._broods: dict[Key, _Brood] = {}
+
+    def see(self, pod: Object) -> None:
+        owner, template_hash = controller_of(pod), labels_of(pod).get(HASH_LABEL)
+        if (
+            not (owner and template_hash and owner["kind"] == REPLICA_SETS.kind)
+            or is_finished(pod)
+            or is_terminating(pod)
+        ):
+            return
+        key, born = (key_of(pod)[0], owner["name"]), pod["metadata"].get("creationTimestamp", "")
+        if (brood := self._broods.get(key)) is None:
+            images = [container.get("image", "") for container in pod["spec"]["containers"] or ()]
+            brood = self._broods[key] = _Brood(owner["uid"], template_hash, images, born)
+        brood.born = min(brood.born, born)
+        brood.active += 1
+        brood.ready += (condition_of(pod, "Ready") or {}).get("status") == "True"
+
+    def recreate(self, store: Store) -> Iterator[Object]:
+        """Of a Deployment's several broods, the youngest is taken to have its present template."""
+        families: dict[Key, list[tuple[Key, _Brood]]] = {}
+        for key, brood in self._broods.items():
+            families.setdefault((key[0], key[1].removesuffix(f"-{brood.template_hash}")), []).append((key, brood))
+        for parent, family in families.items():
+            if record := store.get(DEPLOYMENTS.name, parent):
+                family.sort(key=lambda each: each[1].born, reverse=True)
+                for age, (key, brood) in enumerate(family):
+                    if not store.get(REPLICA_SETS.name, key):
+                        yield _replica_set(record.obj, key, brood, age)
+
+
+def _replica_set(deployment: Object, key: Key, brood: _Brood, age: int) -> Object:
+    spec, parent = deployment["spec"], deployment["metadata"]
+    hashed = {HASH_LABEL: brood.template_hash}
+    labels = {**spec["template"]["metadata"].get("labels", {}), **hashed}
+    template = {**spec["template"], "metadata": {**spec["template"]["metadata"], "labels": labels}}
+    if age:  # An older template is lost. Its images are known, and the note keeps it apart from the present one.
+        pairs = zip(template["spec"]["containers"], brood.images, strict=False)
+        template["spec"] = {**template["spec"], "containers": [{**each, "image": image} for each, image in pairs]}
+        template["metadata"]["annotations"] = {"kubesim.io/template-guessed": brood.template_hash}
+    revision = parent.get("annotations", {}).get(REVISION, "")
+    owner = {"apiVersion": "apps/v1", "kind": DEPLOYMENTS.kind, "name": parent["name"], "uid": parent["uid"]}
+    selector = spec["selector"] or {}
+    counts = {"replicas": brood.active, "readyReplicas": brood.ready, "availableReplicas": brood.ready}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": REPLICA_SETS.kind,
+        "metadata": {
+            "namespace": key[0],
+            "name": key[1],
+            "uid": brood.uid,
+            "creationTimestamp": brood.born or None,
+            "labels": labels,
+            "annotations": {REVISION: str(max(int(revision) - age, 1) if revision.isdecimal() else 1)},
+            "ownerReferences": [{**owner, "controller": True, "blockOwnerDeletion": True}],
+        },
+        "spec": {
+            "replicas": brood.active,
+            "selector": {**selector, "matchLabels": {**selector.get("matchLabels", {}), **hashed}},
+            "template": template,
+        },
+        "status": {**counts, "fullyLabeledReplicas": brood.active, "observedGeneration": 1},
+    }

@@ -1,0 +1,126 @@
+"""Notes what an import holds and lacks, and words the caveats that follow."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from kubesim.apiserver.store import Store
+from kubesim.kube.objects import Key, Object, controller_of, dig, is_finished, key_of
+from kubesim.kube.resources import CLAIMS, NODES, VOLUMES
+from kubesim.kube.schema import table
+
+# What goes wrong when a dump has pods but leaves out one of these kinds.
+_MATTERS = {
+    "Node": "no pod can be placed",
+    "Namespace": "namespace selectors see no labels",
+    "Service": "default spreading by Service is not applied",
+    "ReplicaSet": "default spreading by owner may differ",
+    "StatefulSet": "their lost pods are not replaced",
+    "DaemonSet": "new nodes get no DaemonSet pods",
+    "PriorityClass": "new pods that name a class are refused",
+    "PodDisruptionBudget": "preemption and drains ignore budgets",
+    "LimitRange": "new pods get no default requests",
+    "ResourceQuota": "no quota is enforced",
+}
+_MATTERS_WITH_CLAIMS = {"StorageClass": "new claims cannot be provisioned", "CSINode": "volume limits are not applied"}
+_BEARS_ON_SCHEDULING = re.compile(
+    r"(^|\.)(resources|affinity|tolerations|topologySpreadConstraints|nodeSelector|overhead|priority|labels|taints"
+    r"|allocatable|capacity|hostPort|nodeName|selector|nodeAffinity|allowedTopologies|unschedulable)(\.|$)"
+    r"|^spec\.(template\.spec\.)?\w+$"
+)
+_MINOR = re.compile(r"v?(\d+\.\d+)")
+SHOWN = 3
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:SHOWN]) + (f" and {len(names) - SHOWN} more" if len(names) > SHOWN else "")
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.kinds: set[str] = set()  # of which the source holds all
+        self.unread: set[str] = set()
+        self.is_complete = False  # kubesim's own export, which brings its own caveats
+        self.has_configuration = False
+        self.server_version = ""
+        self.remarks: list[str] = []
+        self._restored_pods = 0
+        self._kubelet_versions: set[str] = set()
+        self._dropped: Counter[tuple[str, str]] = Counter()
+        self._nodes_used: set[str] = set()
+        self._claims_used: set[Key] = set()
+        self._volumes_used: set[str] = set()
+        self._schedulers: Counter[str] = Counter()
+        self._with_devices = 0
+        self.owner_kinds: set[str] = set()
+
+    def take_note(self, note: Object) -> None:
+        for key, kinds in (("listed", self.kinds), ("unread", self.unread)):
+            if key in note:
+                kinds.add(str(note[key]))
+        self.server_version = str(note.get("version", self.server_version))
+        self.is_complete |= bool(note.get("complete"))
+        self.remarks += map(str, note["caveats"]) if isinstance(note.get("caveats"), list) else ()
+
+    def restored(self, obj: Object, dropped: list[str]) -> None:
+        kind = obj["kind"]
+        self.kinds.add(kind)
+        for path in dict.fromkeys(dropped):
+            if _BEARS_ON_SCHEDULING.search(path) and not (kind == "Pod" and path.startswith("status.")):
+                self._dropped[kind, path] += 1
+        if kind == "Node":
+            self._kubelet_versions.add(dig(obj, "status", "nodeInfo", "kubeletVersion") or "")
+        elif kind == CLAIMS.kind and (volume := obj["spec"].get("volumeName")):
+            self._volumes_used.add(volume)
+        elif kind == "Pod" and not is_finished(obj):
+            self._restored_pod(obj)
+
+    def _restored_pod(self, pod: Object) -> None:
+        spec = pod["spec"]
+        self._restored_pods += 1
+        self._nodes_used.add(spec.get("nodeName", ""))
+        self._schedulers[spec["schedulerName"]] += 1
+        self._with_devices += "resourceClaims" in spec
+        self.owner_kinds.add((controller_of(pod) or {}).get("kind", ""))
+        for volume in spec.get("volumes", ()):
+            if claim := volume.get("persistentVolumeClaim"):
+                self._claims_used.add((key_of(pod)[0], claim["claimName"]))
+
+    def caveats(self, store: Store) -> list[str]:
+        found = [] if self.is_complete else [*self._missing(store), *self._absent(store), *self._differences()]
+        return list(dict.fromkeys([*self.remarks, *found]))
+
+    def _missing(self, store: Store) -> Iterator[str]:
+        matters = {**_MATTERS, **(_MATTERS_WITH_CLAIMS if self._claims_used else {})} if self._restored_pods else {}
+        for kind, effect in matters.items():
+            no_such_owner = kind in ("ReplicaSet", "StatefulSet", "DaemonSet") and kind not in self.owner_kinds
+            held_already = kind == "Node" and store.records(NODES.name)
+            if (kind not in self.kinds or kind in self.unread) and not no_such_owner and not held_already:
+                yield f"The import had no {kind} objects, so {effect}."
+        if others := sorted(self.unread - matters.keys()):
+            yield f"These kinds could not be read: {', '.join(others)}."
+
+    def _absent(self, store: Store) -> Iterator[str]:
+        wanted = (
+            (NODES, [("", name) for name in self._nodes_used if name], "Pods are bound to nodes"),
+            (CLAIMS, self._claims_used, "Pods use claims"),
+            (VOLUMES, [("", name) for name in self._volumes_used], "Claims are bound to volumes"),
+        )
+        for resource, keys, subject in wanted:
+            if absent := sorted("/".join(filter(None, key)) for key in keys if not store.get(resource.name, key)):
+                yield f"{subject} that were not imported: {_some(absent)}."
+
+    def _differences(self) -> Iterator[str]:
+        ours = ".".join(table()["version"].lstrip("v").split(".")[:2])
+        versions = [self.server_version] if self.server_version else self._kubelet_versions
+        if others := sorted({match[1] for each in versions if (match := _MINOR.match(each))} - {ours}):
+            yield f"The cluster runs Kubernetes {', '.join(others)}; kubesim schedules as {ours} does."
+        if (self._restored_pods or self._kubelet_versions) and not self.has_configuration:
+            yield "The import had no scheduler configuration, so the simulator's own is assumed."
+        if foreign := sorted(self._schedulers.keys() - {"default-scheduler"}):
+            yield f"Some pods name another scheduler ({_some(foreign)}); only a profile of that name would place them."
+        if self._with_devices:
+            yield f"{self._with_devices} pods have resource claims, and device allocation (DRA) is not modelled."
+        for (kind, path), count in sorted(self._dropped.items()):
+            why = f"as unknown to {ours} or unreadable; it may bear on scheduling"
+            yield f"{path} was dropped from {count} {kind} objects, {why}."
