@@ -9,7 +9,7 @@ from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch, decoder_for, unknown_fields
 from kubesim.apiserver.request import Request
 from kubesim.kube.errors import ApiError, FieldError, quoted
-from kubesim.kube.objects import Object, with_metadata
+from kubesim.kube.objects import Object, dig, with_metadata
 from kubesim.kube.schema import shape_of
 from kubesim.kube.writes import APPLY_PATCH
 
@@ -30,15 +30,20 @@ def _report_fields(request: Request, kind: str, version: str, unknown: Iterable[
         request.warnings += found
 
 
-def _check_type(body: Any, api_version: str, kind: str) -> None:
+def _check_type(request: Request, body: Any, api_version: str, kind: str) -> None:
+    version = api_version.rpartition("/")[2]
     if type(body) is not dict:
-        raise ApiError.bad_request(f"the body must be an object, of kind {kind}")
+        raise _unreadable(request, kind, version, "it is not an object")
     if (given := body.get("apiVersion") or api_version) != api_version:
         why = f"the API version in the data ({given}) does not match the expected API version ({api_version})"
-        raise ApiError.bad_request(why)
+        raise _unreadable(request, kind, version, why) if request.verb == "patch" else ApiError.bad_request(why)
     if (given := body.get("kind") or kind) != kind:
-        version = api_version.rpartition("/")[2]
-        raise ApiError.bad_request(f'{given} in version "{version}" cannot be handled as a {kind}')
+        if not request.strategy.is_builtin and not request.subresource:
+            problem = FieldError.invalid("kind", given, f"must be {kind}")
+            raise ApiError.invalid(
+                request.strategy.resource.group, str(given), str(dig(body, "metadata", "name")), [problem]
+            )
+        raise _unreadable(request, kind, version, f"its kind is {given}")
 
 
 def _match_url(request: Request, metadata: Object) -> None:
@@ -74,7 +79,7 @@ def read_object(request: Request, body: Any, old: Object | None = None) -> Objec
     What it shares with `old` are its `managedFields`, and in a write of the status its `spec`, if they are unchanged.
     """
     resource = request.strategy.resource
-    _check_type(body, resource.api_version, resource.kind)
+    _check_type(request, body, resource.api_version, resource.kind)
     if not request.strategy.is_builtin and not (body.get("kind") and body.get("apiVersion")):
         raise _unreadable(request, resource.kind, resource.version, "Object 'Kind' or 'apiVersion' is missing")
     content, managers = _without_managers(body)
@@ -92,6 +97,8 @@ def read_object(request: Request, body: Any, old: Object | None = None) -> Objec
     try:
         decoded, unknown = request.strategy.decode(content)
     except Mismatch as mismatch:
+        if request.patch_type == APPLY_PATCH:
+            raise ApiError.unclassified(f"failed to convert new object to proper version: {mismatch}") from None
         raise _unreadable(request, resource.kind, resource.version, mismatch) from None
     if unknown or request.duplicate_fields:
         _report_fields(request, resource.kind, resource.version, unknown)
@@ -126,7 +133,7 @@ def _drop_repeated_owners(request: Request, metadata: Object) -> None:
 def read_as(request: Request, body: Any, api_version: str, type_name: str) -> Object:
     """A subresource's body, such as a "core.v1.Binding"."""
     _, version, kind = type_name.split(".")
-    _check_type(body, api_version, kind)
+    _check_type(request, body, api_version, kind)
     unknown: list[str] = []
     try:
         obj: Object = decoder_for(shape_of(type_name))(body, unknown)

@@ -108,7 +108,7 @@ class Registry:
         """For an update or an apply that finds nothing there."""
         if uid := obj["metadata"].get("uid"):
             if request.verb == "patch":
-                why = f"uid mismatch: the provided object specified UID {uid}, and no existing object was found"
+                why = f"uid mismatch: the provided object specified uid {uid}, and no existing object was found"
             else:
                 why = f"Precondition failed: UID in precondition: {uid}, UID in object meta: "
             raise ApiError.conflict(request.strategy.resource, request.name, why)
@@ -132,7 +132,7 @@ class Registry:
         self._refuse_invalid(strategy, obj, metadata.creation_errors(meta, strategy.name_rule), strategy.validate(obj))
         self.admission.validate(review)
         if "resourceVersion" in meta:
-            raise ApiError(500, "", "resourceVersion should not be set on objects to be created")
+            raise ApiError.unclassified("resourceVersion should not be set on objects to be created")
         if taken := self.store.get(strategy.storage, key_of(obj)):
             prefix = "object is being deleted: " if "deletionTimestamp" in taken.obj["metadata"] else ""
             raise ApiError.already_exists(strategy.resource, meta["name"], prefix)
@@ -154,7 +154,10 @@ class Registry:
             strategy.prepare_for_update(new, old, request)
             if strategy.counts_generations and strategy.starts_generation(new, old):
                 meta["generation"] = meta.get("generation", 0) + 1
-            problems = strategy.validate_update(new, old)
+            if request.subresource:
+                problems = strategy.validate_subresource_update(new, old, request.subresource)
+            else:
+                problems = strategy.validate_update(new, old)
         self._refuse_invalid(strategy, new, metadata.update_errors(meta, old["metadata"]), problems)
         self.admission.validate(review)
         if "deletionTimestamp" in meta and not meta.get("deletionGracePeriodSeconds") and not strategy.is_held(new):

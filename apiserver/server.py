@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from kubesim.apiserver.crds.serving import CustomResources
 from kubesim.apiserver.dormancy import wake_on_change
+from kubesim.apiserver.group_commit import GroupCommit
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.listing import Lister
 from kubesim.apiserver.registry import Registry
@@ -25,6 +26,7 @@ class ApiServer:
         for strategy in builtin_strategies(self.registry):
             self.registry.catalog.add(strategy)
         self.registry.write_hooks.append(wake_on_change)
+        self.commits = GroupCommit(self.store)
         self.lister = Lister(self.store)
         self.watchers = Watchers(self.store)
         self._custom_resources = CustomResources(self.registry, self.watchers)

@@ -162,6 +162,10 @@ class Strategy:
     def validate_status_update(self, new: Object, old: Object) -> Iterable[FieldError]:
         return ()
 
+    def validate_subresource_update(self, new: Object, old: Object, subresource: str) -> Iterable[FieldError]:
+        """For a subresource other than `status`."""
+        return self.validate_update(new, old)
+
     def grace_seconds(self, obj: Object, asked: int | None) -> int | None:
         """How long a deletion waits for the object to end by itself. None for a kind that never waits."""
         return None

@@ -138,9 +138,8 @@ class CustomStrategy(Strategy):
         if not (definition := self.registry.store.get(CRDS.name, ("", self.storage))):
             raise ApiError.no_such_path()
         if is_terminating(definition.obj):
-            raise ApiError.forbidden(
-                self.resource, "", "create not allowed while custom resource definition is terminating"
-            )
+            why = "create not allowed while custom resource definition is terminating"
+            raise ApiError.forbidden(self.resource, obj["metadata"].get("name", ""), why)
         if "status" in self._subresources:
             self.reset_status(obj)
 

@@ -42,6 +42,8 @@ def definition_errors(crd: Object) -> Errors:
             yield FieldError.required(place, "required when strategy is set to Webhook")
         else:
             yield FieldError.forbidden(place, "should not be set when strategy is not set to Webhook")
+    if conversion["strategy"] == "Webhook" and not conversion.get("webhook", {}).get("conversionReviewVersions"):
+        yield FieldError.required("spec.conversion.conversionReviewVersions")
     if spec.get("preserveUnknownFields"):
         why = "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead"
         yield FieldError.invalid("spec.preserveUnknownFields", True, why)

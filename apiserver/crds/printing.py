@@ -9,7 +9,6 @@ from typing import Any
 import orjson
 
 from kubesim.apiserver.tables.columns import NAME, Column, Columns, age
-from kubesim.kube.errors import quoted
 from kubesim.kube.objects import Object
 
 _AGE = {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
@@ -81,7 +80,7 @@ def _cell(column: Object, obj: Object, now: float) -> Any:
     if value is None:
         return None
     if kind == "string":
-        return value if type(value) is str else quoted(value)
+        return value if type(value) is str else orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
     if kind in ("integer", "number") and type(value) in (int, float):
         return int(value) if kind == "integer" and abs(value) < 2**63 else value
     if kind == "date" and type(value) is str:

@@ -73,8 +73,6 @@ def _number_errors(schema: Object, number: float, path: str) -> Errors:
                 yield _invalid(path, number, f"should be {word} than {'' if exclusive else 'or equal to '}{bound}")
     if (factor := schema.get("multipleOf")) and abs(math.remainder(number, factor)) > abs(factor) * 1e-9:
         yield _invalid(path, number, f"should be a multiple of {factor}")
-    if schema.get("format") == "int32" and schema.get("type") == "integer" and not -(2**31) <= number < 2**31:
-        yield FieldError.invalid(_ROOT, "", f"Checked value must be of type integer with format int32 in {path}")
 
 
 def _size_errors(schema: Object, size: int, path: str, unit: str) -> Errors:

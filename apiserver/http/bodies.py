@@ -53,7 +53,8 @@ async def read_body(request: web.Request, strategy: Strategy) -> Body:
 
 
 def _read_json(data: bytes) -> Body:
-    content = orjson.loads(data)
+    if (content := orjson.loads(data)) is None:
+        return Body({})  # Go reads null as an object with nothing set.
     # Every field has a colon, and so one that the parser dropped shows in the count.
     if limits.encoded(content, MAX_BODY_DEPTH).count(b":") == data.count(b":"):
         return Body(content)

@@ -46,6 +46,7 @@ async def version(_: web.Request) -> web.Response:
 
 @routes.get("/healthz")
 @routes.get("/livez")
+@routes.get("/{probe:healthz|livez|readyz}/ping")
 async def health(_: web.Request) -> web.Response:
     return web.Response(text="ok")
 

@@ -27,6 +27,14 @@ def integer(request: web.Request, name: str) -> int | None:
     return number
 
 
+def revision(request: web.Request) -> int | None:
+    version = request.query.get("resourceVersion", "")
+    if version and not (version.isdigit() and as_int64(version) is not None):
+        problem = FieldError.invalid("resourceVersion", version, f"strconv.ParseUint: parsing {quoted(version)}")
+        raise ApiError.bad_request(f"invalid resource version: {problem}")
+    return int(version) if version else None
+
+
 def read_write_options(http: web.Request, request: Request) -> None:
     query = http.query
     request.manager = query.get("fieldManager") or http.headers.get("User-Agent", "").partition("/")[0] or "unknown"
@@ -36,6 +44,8 @@ def read_write_options(http: web.Request, request: Request) -> None:
         request.dry_run = "dryRun" in query
         request.force = flag(http, "force")
         request.field_validation = query.get("fieldValidation") or "Warn"
+    if not request.manager.isprintable():
+        request.manager = "".join(filter(str.isprintable, request.manager))
     request.manager = request.manager[:MAX_MANAGER_LENGTH]
 
 
@@ -46,10 +56,14 @@ def _write_option_errors(http: web.Request, request: Request) -> Iterator[FieldE
             yield FieldError.required("fieldManager", "is required for apply patch")
     elif request.verb == "patch" and "force" in query:
         yield FieldError.forbidden("force", "may not be specified for non-apply patch")
-    if len(query.get("fieldManager", "")) > MAX_MANAGER_LENGTH:
-        yield FieldError.too_long("fieldManager", MAX_MANAGER_LENGTH)
     if set(modes := query.getall("dryRun", [])) - {"All"}:
         yield FieldError.unsupported("dryRun", modes, ["All"])
+    if request.verb == "delete":
+        return
+    if len(manager := query.get("fieldManager", "")) > MAX_MANAGER_LENGTH:
+        yield FieldError.too_long("fieldManager", MAX_MANAGER_LENGTH)
+    if not manager.isprintable():
+        yield FieldError.invalid("fieldManager", manager, "must hold only printable characters")
     if (validation := query.get("fieldValidation", "")) not in FIELD_VALIDATIONS:
         yield FieldError.unsupported("fieldValidation", validation, FIELD_VALIDATIONS)
 
@@ -77,13 +91,9 @@ class ListOptions:
 
 def list_options(http: web.Request, watch: bool) -> ListOptions:
     query = http.query
-    version = query.get("resourceVersion", "")
-    if version and not (version.isdigit() and as_int64(version) is not None):
-        problem = FieldError.invalid("resourceVersion", version, f"strconv.ParseUint: parsing {quoted(version)}")
-        raise ApiError.bad_request(f"invalid resource version: {problem}")
     options = ListOptions(
         watch=watch or flag(http, "watch"),
-        revision=int(version) if version else None,
+        revision=revision(http),
         match=query.get("resourceVersionMatch", ""),
         limit=integer(http, "limit") or 0,
         token=query.get("continue", ""),

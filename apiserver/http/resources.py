@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from aiohttp import web
 
+from kubesim.apiserver.deletion import read_options
 from kubesim.apiserver.http import options
 from kubesim.apiserver.http.bodies import media_type, read_body
 from kubesim.apiserver.http.context import SERVER
-from kubesim.apiserver.http.responses import JSON, add_warnings, failure_response, json_response
-from kubesim.apiserver.http.views import View, view_for
+from kubesim.apiserver.http.responses import JSON, add_warnings, as_yaml, failure_response, json_response
+from kubesim.apiserver.http.views import View, view_for, wants_yaml
 from kubesim.apiserver.http.watch import serve_watch
 from kubesim.apiserver.listing import Page, too_new
 from kubesim.apiserver.request import Request
@@ -18,7 +20,8 @@ from kubesim.apiserver.selection import Selection
 from kubesim.apiserver.server import ApiServer
 from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
-from kubesim.kube.errors import ApiError
+from kubesim.kube import syntax
+from kubesim.kube.errors import ApiError, quoted
 
 routes = web.RouteTableDef()
 
@@ -48,6 +51,8 @@ def _target(http: web.Request, server: ApiServer) -> Target:
     misplaced = (name and not namespace) if strategy.resource.namespaced else namespace
     if misplaced or (surplus and subresource != "proxy"):
         raise ApiError.no_such_path()
+    if problems := syntax.path_segment(name):
+        raise ApiError.bad_request(f"Name parameter invalid: {quoted(name)}: {'; '.join(problems)}")
     return Target(strategy, namespace, name, subresource, is_watch_path)
 
 
@@ -59,7 +64,7 @@ async def serve_resource(http: web.Request) -> web.StreamResponse:
     response = await _serve(http, server, target)
     if target.strategy.deprecation and not response.prepared:
         add_warnings(response, [target.strategy.deprecation])
-    return response
+    return as_yaml(response) if wants_yaml(http) else response
 
 
 async def _serve(http: web.Request, server: ApiServer, target: Target) -> web.StreamResponse:
@@ -79,11 +84,14 @@ async def _serve(http: web.Request, server: ApiServer, target: Target) -> web.St
         options.read_write_options(http, request)
         if verb == "delete" and request.body is None:
             request.body = options.delete_options(http)
+    elif (oldest := options.revision(http)) and oldest > server.store.revision:
+        raise too_new(oldest, server.store)
     if verb == "delete" and not target.name:
         return await _delete_collection(http, server, target, request)
     view = view_for(http, target.strategy)
     try:
-        code, content = server.registry.handle(request)
+        handle = partial(server.registry.handle, request)
+        code, content = handle() if verb == "get" else await server.commits.run(handle)
     except ApiError as error:
         return failure_response(error, request.warnings)
     return json_response(view.one(content) if isinstance(content, Record) else content, code, request.warnings)
@@ -100,10 +108,10 @@ async def _list_or_watch(http: web.Request, server: ApiServer, target: Target) -
     asked = options.list_options(http, target.is_watch_path)
     selection = _selection(http, target, "watch" if asked.watch else "list")
     view = view_for(http, target.strategy, of_list=not asked.watch)
-    if asked.revision and asked.revision > server.store.revision:
-        raise too_new(asked.revision, server.store)
     if asked.watch:
         return await serve_watch(http, server, selection, view, asked)
+    if asked.revision and asked.revision > server.store.revision:
+        raise too_new(asked.revision, server.store)
     # As from the real watch cache: version 0 means "all that you have", in one piece.
     limit = 0 if asked.revision == 0 and not asked.token else asked.limit
     exact = asked.match == "Exact" or (asked.revision and limit > 0 and not asked.match)
@@ -115,8 +123,16 @@ async def _delete_collection(
     http: web.Request, server: ApiServer, target: Target, request: Request
 ) -> web.StreamResponse:
     view = view_for(http, target.strategy, of_list=True)
-    page = server.lister.page(_selection(http, target, "deletecollection"))
-    server.registry.delete_each(request, page.records)
+    selection = _selection(http, target, "deletecollection")
+    if read_options(request.body).get("dryRun"):
+        request.dry_run = True
+
+    def delete_selected() -> Page:
+        page = server.lister.page(selection)
+        server.registry.delete_each(request, page.records)
+        return page
+
+    page = await server.commits.run(delete_selected)
     return await _list_response(http, view, page)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import orjson
+import yaml
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
@@ -12,7 +13,7 @@ from kubesim.kube.errors import ApiError, quoted
 
 log = logging.getLogger(__name__)
 
-JSON = "application/json"
+JSON, YAML = "application/json", "application/yaml"
 MAX_WARNING_LENGTH = 1024
 
 
@@ -28,6 +29,14 @@ def add_warnings(response: web.StreamResponse, warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
         printable = "".join(each if each.isprintable() else " " for each in warning[:MAX_WARNING_LENGTH])
         response.headers.add("Warning", f"299 - {quoted(printable)}")
+
+
+def as_yaml(response: web.StreamResponse) -> web.StreamResponse:
+    """What has been streamed stays JSON, which is YAML too."""
+    if isinstance(response, web.Response) and isinstance(response.body, bytes):
+        response.body = yaml.safe_dump(orjson.loads(response.body), allow_unicode=True).encode()
+        response.content_type = YAML
+    return response
 
 
 def failure_response(error: ApiError, warnings: Iterable[str] = ()) -> web.Response:

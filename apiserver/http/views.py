@@ -1,4 +1,4 @@
-"""The forms in which a client can ask for objects: whole, as their metadata, or as a Table. Always JSON."""
+"""The forms in which a client can ask for objects: whole, as their metadata, or as a Table."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -6,6 +6,7 @@ from functools import lru_cache
 import orjson
 from aiohttp import web
 
+from kubesim.apiserver.http.responses import YAML
 from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.tables import columns_of
@@ -105,7 +106,7 @@ def _wanted(accept: str) -> tuple[str, str] | None:
         media, *parameters = (part.strip() for part in choice.split(";"))
         options = dict(each.partition("=")[::2] for each in parameters)
         # A client that prefers protobuf reads JSON too.
-        if media in (*_JSON_RANGES, _PROTOBUF):
+        if media in (*_JSON_RANGES, _PROTOBUF, YAML):
             if "as" not in options:
                 return "", ""
             if (
@@ -117,10 +118,16 @@ def _wanted(accept: str) -> tuple[str, str] | None:
     return None
 
 
+def wants_yaml(request: web.Request) -> bool:
+    return request.headers.get("Accept", "").startswith(YAML)
+
+
 def view_for(request: web.Request, strategy: Strategy, *, of_list: bool = False) -> View:
     wanted = _wanted(request.headers.get("Accept", ""))
     if wanted is None:
-        raise ApiError(406, "NotAcceptable", "only the following media types are accepted: application/json")
+        raise ApiError(
+            406, "NotAcceptable", "only the following media types are accepted: application/json, application/yaml"
+        )
     kind, api_version = wanted
     if kind == "Table":
         return TableView(strategy, api_version, request.query.get("includeObject") or "Metadata")

@@ -10,6 +10,7 @@ from aiohttp import web
 from kubesim.apiserver.http.options import ListOptions
 from kubesim.apiserver.http.responses import JSON
 from kubesim.apiserver.http.views import View
+from kubesim.apiserver.listing import too_new
 from kubesim.apiserver.selection import Selection
 from kubesim.apiserver.server import ApiServer
 from kubesim.apiserver.watching import WatchEvent, event_for
@@ -18,6 +19,7 @@ from kubesim.kube.objects import Object
 
 BOOKMARK_SECONDS = 60
 DEFAULT_TIMEOUT_SECONDS = 1800
+FUTURE_VERSION_SECONDS = 3
 EVENTS_PER_CHUNK = 200
 
 
@@ -49,6 +51,14 @@ async def serve_watch(
                 await asyncio.sleep(0)
             chunk = events[start : start + EVENTS_PER_CHUNK]
             await response.write(b"".join([_line(event_type, view.one(record)) for event_type, record in chunk]))
+
+    if asked.revision and asked.revision > server.store.revision:
+        # Kubernetes waits for the version to come. Here it is from before a restart, and the client must list again.
+        await response.prepare(http)
+        await asyncio.sleep(min(ends_at - loop.time(), FUTURE_VERSION_SECONDS))
+        if ends_at - loop.time() > 1:
+            await response.write(_line("ERROR", orjson.dumps(too_new(asked.revision, server.store).status())))
+        return response
 
     with server.watchers.watching(selection) as watcher:
         revision = server.store.revision

@@ -39,8 +39,7 @@ def _configuration(request: Request) -> Object:
     if errors := list(islice(type_errors(request.strategy.layout, config), MAX_REPORTED_ERRORS)):
         subject = "/".join(str(dig(config, "metadata", part) or "") for part in ("namespace", "name"))
         listed = errors[0] if len(errors) == 1 else "\n  ".join(["errors:", *errors])
-        # Kubernetes gives this refusal no code of its own.
-        raise ApiError(500, "", f"failed to create typed patch object ({subject}; {given}): {listed}")
+        raise ApiError.unclassified(f"failed to create typed patch object ({subject}; {given}): {listed}")
     return config
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from kubesim.kube.errors import ApiError
+from kubesim.kube.errors import ApiError, quoted
 from kubesim.kube.objects import Object
 from kubesim.kube.schema import Field, Shape
 
@@ -20,14 +20,15 @@ def strategic_patch(target: Object, patch: Object, shape: Shape | None) -> Objec
         case None:
             pass
         case other:
-            raise ApiError.bad_request(f"unknown patch type: {other} in map")
+            raise ApiError.unclassified(f"unknown patch type: {other} in map")
     result = _retained(target, patch)
     for key, value in patch.items():
         name = key.removeprefix(_ORDER).removeprefix(_DROP)
         field = shape.fields.get(name) if shape else None
         if key.startswith(_DROP):
             if isinstance(result.get(name), list):
-                result[name] = [item for item in result[name] if item not in _as_list(key, value)]
+                dropped = set(map(quoted, _as_list(key, value)))
+                result[name] = [item for item in result[name] if quoted(item) not in dropped]
         elif key.startswith(_ORDER):
             if name not in patch and field and isinstance(result.get(name), list):
                 result[name] = _merge_list(result[name], [], field, _as_list(key, value))
@@ -63,14 +64,14 @@ def _new_value(value: Any) -> Any:
 
 def _as_list(directive: str, value: Any) -> list[Any]:
     if not isinstance(value, list):
-        raise ApiError.bad_request(f"invalid patch format of {directive}: it must be a list")
+        raise ApiError.unclassified(f"invalid patch format of {directive}: it must be a list")
     return value
 
 
 def _retained(target: Object, patch: Object) -> Object:
     if "$retainKeys" not in patch:
         return dict(target)
-    kept = _as_list("$retainKeys", patch["$retainKeys"])
+    kept = set(map(str, _as_list("$retainKeys", patch["$retainKeys"])))
     if any(key not in kept and value is not None and not key.startswith("$") for key, value in patch.items()):
         raise ApiError.bad_request("invalid patch format of retainKeys")
     return {key: value for key, value in target.items() if key in kept}
@@ -80,10 +81,12 @@ def _identifier(field: Field) -> Identify:
     def identify(item: Any) -> Hashable:
         if field.patch_key:
             if not isinstance(item, dict) or field.patch_key not in item:
-                raise ApiError.bad_request(f"map: {item} does not contain declared merge key: {field.patch_key}")
+                raise ApiError.unclassified(
+                    f"map: {quoted(item)} does not contain declared merge key: {field.patch_key}"
+                )
             item = item[field.patch_key]
         if isinstance(item, dict | list):
-            raise ApiError.bad_request(f"list items cannot be merged by {item}")
+            raise ApiError.unclassified(f"list items cannot be merged by {item}")
         identity: Hashable = item
         return identity
 
@@ -95,7 +98,7 @@ def _merge_list(current: list[Any], patch: list[Any], field: Field, order: list[
     directives = [item for item in patch if isinstance(item, dict) and "$patch" in item]
     items = [item for item in patch if not (isinstance(item, dict) and "$patch" in item)]
     if unknown := [item["$patch"] for item in directives if item["$patch"] not in ("replace", "delete")]:
-        raise ApiError.bad_request(f"unknown patch type: {unknown[0]} in list")
+        raise ApiError.unclassified(f"unknown patch type: {unknown[0]} in list")
     if any(item["$patch"] == "replace" for item in directives):
         return [_new_value(item) for item in items]
     deleted = {identify(item) for item in directives}
@@ -109,7 +112,7 @@ def _merge_list(current: list[Any], patch: list[Any], field: Field, order: list[
             merged[position] = strategic_patch(merged[position], item, field.shape.item)
     wanted_at = _first_positions(items if order is None else order, identify)
     if any(identify(item) not in wanted_at for item in items):
-        raise ApiError.bad_request("the patch list has an item that its $setElementOrder list lacks")
+        raise ApiError.unclassified("the patch list has an item that its $setElementOrder list lacks")
     return _ordered(merged, identify, wanted_at, stored_at)
 
 

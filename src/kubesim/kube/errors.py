@@ -103,6 +103,11 @@ class ApiError(UserError):
         return cls(400, "BadRequest", message)
 
     @classmethod
+    def unclassified(cls, message: str) -> Self:
+        """A refusal to which Kubernetes gives no code or reason of its own, though the fault is the client's."""
+        return cls(500, "", message)
+
+    @classmethod
     def forbidden(cls, resource: Resource, name: str, why: str) -> Self:
         subject = f"{resource.name} {quoted(name)}" if name else resource.name
         return cls._about(403, "Forbidden", f"{subject} is forbidden: {why}", resource, name)

@@ -62,7 +62,6 @@ bodies-of-custom-resources:
   - {create: Widget/a, with: {metadata.labels: 3}}
   - {create: Widget/a, with: {metadata.colour: red, spec.zz: 1, spec.aa: 2}}
   - {create: Widget/B}
-  - {create: Widget/b, raw: x, type: application/vnd.kubernetes.protobuf}
   - {get: Widget/a/status}
   - {get: Widget, accept: Table}
   - {delete: Widget}

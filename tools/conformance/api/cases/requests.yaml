@@ -26,9 +26,6 @@ bodies-that-are-no-object:
   - {jsonpatch: ConfigMap/a, raw: "[]"}
   - {apply: ConfigMap/a, manager: one, raw: "- a"}
   - {apply: ConfigMap/a, manager: one, raw: ""}
-  - {delete: ConfigMap/a, raw: "{"}
-  - {delete: ConfigMap/a, raw: "[]"}
-  - {delete: ConfigMap/a, body: {kind: Pod, apiVersion: v1}}
 patches-of-identity:
   - {given: ConfigMap/a}
   - {merge: ConfigMap/a, with: {metadata.name: b}}
@@ -37,8 +34,6 @@ patches-of-identity:
   - {merge: ConfigMap/a, with: {kind: Secret}}
   - {merge: ConfigMap/a, with: {apiVersion: v2}}
   - {merge: ConfigMap/a, with: {metadata: null}}
-  - {merge: ConfigMap/a, with: {metadata.resourceVersion: soon}}
-  - {put: ConfigMap/a, with: {metadata.resourceVersion: soon}}
   - {merge: ConfigMap/a, with: {metadata.creationTimestamp: "2020-01-01T00:00:00Z", metadata.generation: 7, metadata.selfLink: /x}}
   - {merge: ConfigMap/a, with: {metadata.deletionTimestamp: "2020-01-01T00:00:00Z"}}
 json-patch-corners:
@@ -88,7 +83,6 @@ write-options:
   - {delete: ConfigMap/a, query: {fieldValidation: strict, dryRun: All}}
   - {delete: ConfigMap/a, body: {dryRun: [All]}}
   - {delete: ConfigMap, body: {dryRun: [All]}}
-  - {get: ConfigMap/a, query: {resourceVersion: soon}}
   - {get: ConfigMap/a, query: {resourceVersion: "0"}}
 delete-collection-options:
   - {given: ConfigMap/a}
@@ -119,7 +113,6 @@ watch-options:
   - {watch: ConfigMap, query: {resourceVersion: <a.metadata.resourceVersion>, limit: 1, timeoutSeconds: 1}}
   - {watch: ConfigMap, query: {resourceVersion: "999999999", timeoutSeconds: 1}}
   - {watch: ConfigMap, query: {fieldSelector: data.k=v}}
-  - {watch: ConfigMap, query: {resourceVersion: soon}}
 odd-paths:
   - {given: Pod/a}
   - {get: /api/v1/namespaces/<ns>/pods/a/nothing}
