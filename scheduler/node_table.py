@@ -164,7 +164,8 @@ class NodeTable:
         return old
 
     def _move_zone(self, name: str, old: NodeInfo | None, new: NodeInfo | None) -> None:
-        self._order = None
+        if not (old and new):  # kube-scheduler notices a change of zone only when a node next comes or goes.
+            self._order = None
         if old:
             del self._zones[old.zone][name]
             if not self._zones[old.zone]:

@@ -106,7 +106,7 @@ class NodeAttachments:
         new = self._counted(wanted) - self.mounted
         for driver, limit in self.limits.items():
             if (more := sum(owner == driver for owner, _ in new)) and (used := self.in_use(driver)) + more > limit:
-                yield f"{driver} allows {limit} volumes here: {used} are attached and the pod needs {more} more"
+                yield f"{driver} allows {limit} volumes here: it has {used}, and the pod needs {more} more"
 
 
 class AttachmentColumns:

@@ -173,7 +173,8 @@ class _Spread:
             return ""
         code = int(nodes.take(topology.codes)[position])
         if self._domains < constraint.min_domains:
-            floor = f"0, as minDomains is {constraint.min_domains} and only {self._domains} are eligible"
+            eligible = f"{self._domains} {'is' if self._domains == 1 else 'are'} eligible"
+            floor = f"0, as minDomains is {constraint.min_domains} and only {eligible}"
         else:
             others = np.where(np.arange(len(self._ranked)) == code, NO_DOMAIN, self._ranked)
             floor = f"{topology.domain(int(others.argmin()))} with {minimum}"
