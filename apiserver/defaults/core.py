@@ -1,5 +1,7 @@
 """Defaults of core/v1 and scheduling.k8s.io, apart from pods and storage."""
 
+import base64
+
 from kubesim.apiserver.defaults.filling import Defaulter, filling
 from kubesim.kube.objects import Object
 
@@ -16,7 +18,24 @@ def _node_spec(spec: Object) -> None:
         spec["podCIDR"] = spec["podCIDRs"][0]
 
 
+def _secret(secret: Object) -> None:
+    secret.setdefault("type", "Opaque")
+    for key, text in secret.pop("stringData", {}).items():
+        secret.setdefault("data", {})[key] = base64.b64encode(text.encode()).decode()
+
+
+def _limit(limit: Object) -> None:
+    if limit["type"] != "Container":
+        return
+    if defaults := {**limit.get("max", {}), **limit.get("default", {})}:
+        limit["default"] = defaults
+    if requests := {**limit.get("min", {}), **defaults, **limit.get("defaultRequest", {})}:
+        limit["defaultRequest"] = requests
+
+
 DEFAULTS: dict[str, Defaulter] = {
+    "core.v1.Secret": _secret,
+    "core.v1.LimitRangeItem": _limit,
     "core.v1.NodeSpec": _node_spec,
     "core.v1.NodeStatus": _node_status,
     "core.v1.NamespaceStatus": filling(phase="Active"),

@@ -7,9 +7,9 @@ Defaulter = Callable[[Object], None]
 
 def fill(value: Object, **defaults: str | int | bool) -> None:
     for name, default in defaults.items():
-        if value.get(name) in (None, ""):
-            value[name] = default
+        value.setdefault(name, default)
 
 
 def filling(**defaults: str | int | bool) -> Defaulter:
+    """For fields that are absent. An empty text that was kept is a pointer's, and stays."""
     return lambda value: fill(value, **defaults)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from kubesim.apiserver.registry import Registry
-from kubesim.apiserver.resources import jobs, workloads
-from kubesim.apiserver.resources.events import EventStrategy
+from kubesim.apiserver.resources import autoscalers, events, jobs, services, simple, volumes, workloads
+from kubesim.apiserver.resources.builtin import BuiltinStrategy, GenerationalStrategy
 from kubesim.apiserver.resources.namespaces import NamespaceStrategy
 from kubesim.apiserver.resources.nodes import NodeStrategy
 from kubesim.apiserver.resources.pods import PodStrategy
@@ -17,20 +17,57 @@ from kubesim.kube.schema import builtin_resources
 # CustomResourceDefinitions are added with the machinery that serves them.
 UNSERVED_GROUPS = ("apiextensions.k8s.io", "flowcontrol.apiserver.k8s.io")
 
+# By plural, or by API version and plural where versions differ.
 STRATEGIES: dict[str, type[Strategy]] = {
-    "events": EventStrategy,
-    "replicationcontrollers": workloads.ReplicationControllerStrategy,
-    "daemonsets.apps": workloads.DaemonSetStrategy,
-    "deployments.apps": workloads.DeploymentStrategy,
-    "replicasets.apps": workloads.WorkloadStrategy,
-    "statefulsets.apps": workloads.StatefulSetStrategy,
-    "cronjobs.batch": jobs.CronJobStrategy,
-    "jobs.batch": jobs.JobStrategy,
-    "poddisruptionbudgets.policy": workloads.DisruptionBudgetStrategy,
-    "namespaces": NamespaceStrategy,
-    "nodes": NodeStrategy,
     "pods": PodStrategy,
-    "priorityclasses.scheduling.k8s.io": PriorityClassStrategy,
+    "nodes": NodeStrategy,
+    "namespaces": NamespaceStrategy,
+    "priorityclasses": PriorityClassStrategy,
+    "services": services.ServiceStrategy,
+    "events": events.EventStrategy,
+    "events.k8s.io/v1/events": events.NewEventStrategy,
+    "horizontalpodautoscalers": autoscalers.AutoscalerStrategy,
+    "autoscaling/v1/horizontalpodautoscalers": autoscalers.FirstAutoscalerStrategy,
+    "replicationcontrollers": workloads.ReplicationControllerStrategy,
+    "daemonsets": workloads.DaemonSetStrategy,
+    "deployments": workloads.DeploymentStrategy,
+    "statefulsets": workloads.StatefulSetStrategy,
+    "poddisruptionbudgets": workloads.DisruptionBudgetStrategy,
+    "jobs": jobs.JobStrategy,
+    "persistentvolumes": volumes.VolumeStrategy,
+    "persistentvolumeclaims": volumes.ClaimStrategy,
+    "csistoragecapacities": volumes.CapacityStrategy,
+    "secrets": simple.SecretStrategy,
+    "podtemplates": simple.PodTemplateStrategy,
+    "endpointslices": simple.EndpointSliceStrategy,
+    "leases": simple.LeaseStrategy,
+    "runtimeclasses": simple.RuntimeClassStrategy,
+    "apiservices": simple.ApiServiceStrategy,
+    "ipaddresses": simple.AddressStrategy,
+    "certificatesigningrequests": simple.SigningRequestStrategy,
+    "deviceclasses": simple.DeviceClassStrategy,
+    "resourceslices": simple.ResourceSliceStrategy,
+    **dict.fromkeys(
+        ("replicasets", "cronjobs", "ingresses", "ingressclasses", "networkpolicies"), GenerationalStrategy
+    ),
+    **dict.fromkeys(("csidrivers", "csinodes", "volumeattachments"), volumes.VersionedStrategy),
+    **dict.fromkeys(
+        (
+            "serviceaccounts",
+            "resourcequotas",
+            "storageclasses",
+            "volumeattributesclasses",
+            "resourceclaims",
+            "resourceclaimtemplates",
+        ),
+        simple.ReturnedStrategy,
+    ),
+    **dict.fromkeys(("endpoints", "limitranges"), simple.UpsertedStrategy),
+    **dict.fromkeys(("roles", "rolebindings", "clusterroles", "clusterrolebindings"), simple.AccessStrategy),
+    **dict.fromkeys(("mutatingwebhookconfigurations", "validatingwebhookconfigurations"), simple.WebhookStrategy),
+    **dict.fromkeys(
+        ("validatingadmissionpolicies", "validatingadmissionpolicybindings"), simple.AdmissionPolicyStrategy
+    ),
 }
 
 # What a new cluster holds.
@@ -43,4 +80,5 @@ BUILTIN_OBJECTS: list[tuple[Resource, Object]] = [
 def builtin_strategies(registry: Registry) -> Iterator[Strategy]:
     for resource in builtin_resources():
         if resource.group not in UNSERVED_GROUPS and resource.plural != "componentstatuses":
-            yield STRATEGIES.get(resource.name, Strategy)(resource, registry)
+            general = STRATEGIES.get(resource.plural, BuiltinStrategy)
+            yield STRATEGIES.get(f"{resource.api_version}/{resource.plural}", general)(resource, registry)

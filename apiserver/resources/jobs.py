@@ -1,11 +1,11 @@
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.strategy import Strategy, field_at
+from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.strategy import field_at
+from kubesim.apiserver.validation.jobs import LABEL_PREFIX
 from kubesim.kube.objects import Object
 
-LABEL_PREFIX = "batch.kubernetes.io/"
 
-
-class JobStrategy(Strategy):
+class JobStrategy(BuiltinStrategy):
     counts_generations = True
     default_propagation = "Orphan"
     selectable_fields = {"status.successful": field_at("status.succeeded", "0")}
@@ -28,7 +28,3 @@ def _generate_selector(job: Object) -> None:
     selected.setdefault(LABEL_PREFIX + "controller-uid", metadata["uid"])
     if shares_labels:
         metadata["labels"] = dict(labels)
-
-
-class CronJobStrategy(Strategy):
-    counts_generations = True

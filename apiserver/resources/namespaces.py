@@ -1,12 +1,13 @@
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.strategy import Strategy, field_at
+from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.strategy import field_at
 from kubesim.kube import syntax
 from kubesim.kube.objects import Object
 
 CONTENT_FINALIZER = "kubernetes"
 
 
-class NamespaceStrategy(Strategy):
+class NamespaceStrategy(BuiltinStrategy):
     name_rule = staticmethod(syntax.dns_label)
     selectable_fields = {"status.phase": field_at("status.phase")}
 

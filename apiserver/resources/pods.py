@@ -1,8 +1,11 @@
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable
 
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.strategy import Strategy, copy_part, field_at
-from kubesim.kube.errors import FieldError
+from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.resources.feature_gates import drop_gated_fields
+from kubesim.apiserver.strategy import copy_part, field_at
+from kubesim.apiserver.validation.pods import ephemeral_change_errors, resize_errors
+from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, is_finished, labels_of
 from kubesim.kube.pod_resources import all_containers
 from kubesim.kube.quantity import parse_quantity
@@ -18,9 +21,10 @@ _TEXT_FIELDS = (
 )
 
 
-class PodStrategy(Strategy):
+class PodStrategy(BuiltinStrategy):
     counts_generations = True
     returns_deleted = True
+    _checked: Object | None = None  # the latest write to a subresource that has rules of its own
     selectable_fields = {
         **{path: field_at(path) for path in _TEXT_FIELDS},
         "spec.hostNetwork": field_at("spec.hostNetwork", "false"),
@@ -31,6 +35,7 @@ class PodStrategy(Strategy):
 
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         spec = obj["spec"]
+        drop_gated_fields("Pod", obj, None)
         obj["status"] = {"phase": "Pending", "qosClass": qos_class(spec)}
         if "schedulingGates" in spec:
             obj["status"]["conditions"] = [
@@ -52,15 +57,53 @@ class PodStrategy(Strategy):
         if "qosClass" in old["status"]:
             new["status"].setdefault("qosClass", old["status"]["qosClass"])
 
-    def validate(self, obj: Object) -> Iterator[FieldError]:
-        if not obj["spec"]["containers"]:
-            yield FieldError.required("spec.containers")
+    def prepare_for_update(self, new: Object, old: Object, request: Request) -> None:
+        super().prepare_for_update(new, old, request)
+        if request.subresource not in _PARTIAL_SPECS:
+            return
+        # These two change one thing, and ignore the rest of what they are sent.
+        new["spec"] = _PARTIAL_SPECS[request.subresource](new["spec"], old["spec"])
+        for part in ("labels", "annotations", "finalizers", "ownerReferences"):
+            copy_part(old["metadata"], new["metadata"], part)
+        if request.subresource == "resize":
+            changes = resize_errors(new, old, qos_class(new["spec"]))
+        else:
+            changes = ephemeral_change_errors(new, old)
+        if problems := [*self.new_errors(new, old), *changes]:
+            raise ApiError.invalid("", "Pod", request.name, problems)
+        self._checked = new
+
+    def validate_update(self, new: Object, old: Object) -> Iterable[FieldError]:
+        return () if new is self._checked else super().validate_update(new, old)
 
     def grace_seconds(self, obj: Object, asked: int | None) -> int:
         if "nodeName" not in obj["spec"] or is_finished(obj):
             return 0
         seconds: int = obj["spec"]["terminationGracePeriodSeconds"] if asked is None else asked
         return seconds
+
+
+def _with_ephemeral_containers(sent: Object, stored: Object) -> Object:
+    spec = dict(stored)
+    copy_part(sent, spec, "ephemeralContainers")
+    return spec
+
+
+def _with_resources(sent: Object, stored: Object) -> Object:
+    spec = dict(stored)
+    for name in ("containers", "initContainers"):
+        wanted, current = sent.get(name) or [], stored.get(name) or []
+        if [each["name"] for each in wanted] != [each["name"] for each in current]:
+            copy_part(sent, spec, name)  # for validation to refuse
+        elif current:
+            spec[name] = [dict(container) for container in current]
+            for source, container in zip(wanted, spec[name], strict=True):
+                copy_part(source, container, "resources")
+                copy_part(source, container, "resizePolicy")
+    return spec
+
+
+_PARTIAL_SPECS = {"ephemeralcontainers": _with_ephemeral_containers, "resize": _with_resources}
 
 
 def qos_class(spec: Object) -> str:

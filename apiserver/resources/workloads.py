@@ -1,7 +1,8 @@
 """apps/v1, ReplicationControllers and disruption budgets."""
 
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.strategy import Strategy, copy_part, field_at
+from kubesim.apiserver.resources.builtin import GenerationalStrategy
+from kubesim.apiserver.strategy import copy_part, field_at
 from kubesim.kube import syntax
 from kubesim.kube.objects import Object, annotations_of
 from kubesim.kube.selectors import as_int64
@@ -9,16 +10,12 @@ from kubesim.kube.selectors import as_int64
 TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 
 
-class WorkloadStrategy(Strategy):
-    counts_generations = True
-
-
-class ReplicationControllerStrategy(WorkloadStrategy):
+class ReplicationControllerStrategy(GenerationalStrategy):
     default_propagation = "Orphan"
     selectable_fields = {"status.replicas": field_at("status.replicas", "0")}
 
 
-class DeploymentStrategy(WorkloadStrategy):
+class DeploymentStrategy(GenerationalStrategy):
     def starts_generation(self, new: Object, old: Object) -> bool:
         """Annotations count, because they are copied to the ReplicaSets."""
         return new["spec"] != old["spec"] or annotations_of(new) != annotations_of(old)
@@ -28,11 +25,11 @@ class DeploymentStrategy(WorkloadStrategy):
         copy_part(old["metadata"], new["metadata"], "labels")
 
 
-class StatefulSetStrategy(WorkloadStrategy):
+class StatefulSetStrategy(GenerationalStrategy):
     name_rule = staticmethod(syntax.dns_label)
 
 
-class DaemonSetStrategy(WorkloadStrategy):
+class DaemonSetStrategy(GenerationalStrategy):
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         super().prepare_for_create(obj, request)
         _set_template_generation(obj, max(_template_generation(obj), 1))
@@ -54,6 +51,6 @@ def _set_template_generation(daemon_set: Object, generation: int) -> None:
     daemon_set["metadata"]["annotations"] = {**annotations_of(daemon_set), TEMPLATE_GENERATION: str(generation)}
 
 
-class DisruptionBudgetStrategy(WorkloadStrategy):
+class DisruptionBudgetStrategy(GenerationalStrategy):
     name_rule = staticmethod(syntax.path_segment)
     needs_version_to_update = True

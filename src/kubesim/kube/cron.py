@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from kubesim.kube.durations import parse_duration
+
 HORIZON_YEARS = 5
 
 _DESCRIPTORS = {
@@ -21,9 +23,6 @@ _DESCRIPTORS = {
     "@midnight": "0 0 * * *",
     "@hourly": "0 * * * *",
 }
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "\u00b5s": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_DURATION_PART = re.compile(rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_SECONDS)})")
-_LONGEST_DURATION = 2**63 / 1e9
 
 
 class _Column(NamedTuple):
@@ -124,14 +123,10 @@ def parse_schedule(text: str, time_zone: str | None = None) -> Schedule:
 
 
 def _duration(descriptor: str) -> float:
-    text = descriptor.removeprefix("@every ")
-    unsigned = text[1:] if text.startswith(("+", "-")) else text
-    seconds, position = 0.0, 0
-    while part := _DURATION_PART.match(unsigned, position):
-        seconds, position = seconds + float(part[1]) * _SECONDS[part[2]], part.end()
-    if unsigned != "0" and (not unsigned or position < len(unsigned) or seconds >= _LONGEST_DURATION):
-        raise ValueError(f'failed to parse duration {descriptor}: time: invalid duration "{text}"')
-    return -seconds if text.startswith("-") else seconds
+    try:
+        return parse_duration(descriptor.removeprefix("@every "))
+    except ValueError as error:
+        raise ValueError(f"failed to parse duration {descriptor}: {error}") from None
 
 
 def _number(text: str, column: _Column | None = None) -> int:

@@ -82,3 +82,8 @@ def path_segment(text: str, /) -> tuple[str, ...]:
     if text in (".", ".."):
         return (f"may not be '{text}'",)
     return tuple(f"may not contain '{character}'" for character in "/%" if character in text)
+
+
+def as_prefix(rule: Rule) -> Rule:
+    """The rule for the start of a name, which may end with a dash."""
+    return lambda text: rule(text[:-2] + "a" if len(text) > 1 and text.endswith("-") else text)

@@ -90,7 +90,7 @@ class CaseRun:
         self._namespace = f"case{secrets.token_hex(4)}"
         self._variables: dict[str, Any] = {"ns": self._namespace}
         self._watches: dict[str, tuple[Exchange, str]] = {}
-        self._normaliser = Normaliser(self._namespace, keep_managed_fields=case.family == "apply")
+        self._normaliser = Normaliser(self._namespace, keep_managed_fields=case.family.startswith("apply"))
         self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="conformance-")))
 
     def run(self, step: Step) -> Result:

@@ -14,6 +14,7 @@ import yaml
 Step = dict[str, Any]
 Result = dict[str, Any]
 
+CASES = Path(__file__).parent / "cases"
 VERBS = {
     "given",
     "create",
@@ -80,7 +81,7 @@ def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cases",
         type=Path,
-        default=Path(__file__).parent / "cases",
+        default=CASES,
         metavar="DIR",
         help="folder of case files (default: cases/)",
     )
@@ -94,7 +95,7 @@ def load_cases(folder: Path, families: Sequence[str] = (), ids: Sequence[str] = 
     cases = [
         Case(path.stem, name, steps)
         for path in sorted(folder.glob("*.yaml"))
-        for name, steps in yaml.safe_load(path.read_text()).items()
+        for name, steps in yaml.load(path.read_text(), yaml.CSafeLoader).items()
     ]
     known_ids = {label for case in cases for label in (case.id, case.name)}
     if unknown := (set(families) - {case.family for case in cases}) | (set(ids) - known_ids):
