@@ -33,7 +33,16 @@ _PULL_POLICIES = ("Always", "IfNotPresent", "Never")
 _MESSAGE_POLICIES = ("File", "FallbackToLogsOnError")
 _HOOKS = ("lifecycle", *PROBES)
 # A container with nothing but these needs only the first few checks.
-_PLAIN_FIELDS = {"name", "image", "command", "args", "resources", "imagePullPolicy", "terminationMessagePath", "terminationMessagePolicy"}
+_PLAIN_FIELDS = {
+    "name",
+    "image",
+    "command",
+    "args",
+    "resources",
+    "imagePullPolicy",
+    "terminationMessagePath",
+    "terminationMessagePolicy",
+}
 
 
 def _container_errors(container: Object, path: str, spec: Object) -> Errors:

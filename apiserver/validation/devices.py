@@ -32,7 +32,9 @@ from kubesim.kube.objects import Object, is_terminating
 MAX_ITEMS = 32
 
 _VERSION = re.compile(r"(?:(?:0|[1-9][0-9]*)\.){2}(?:0|[1-9][0-9]*)(?:-[-.0-9A-Za-z]+)?(?:\+[-.0-9A-Za-z]+)?")
-_UNKNOWN_REQUEST = "must be the name of a request in the claim or the name of a request and a subrequest separated by '/'"
+_UNKNOWN_REQUEST = (
+    "must be the name of a request in the claim or the name of a request and a subrequest separated by '/'"
+)
 _NODE_CHOICES = ("nodeName", "nodeSelector", "allNodes")
 
 

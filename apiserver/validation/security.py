@@ -148,7 +148,15 @@ def operating_system_errors(spec: Object, path: str) -> Errors:
             names = _LINUX_ONLY_OF_POD if holder is spec else _LINUX_ONLY_OF_CONTAINER
             yield from absent(context, place, *names, detail="cannot be set for a windows pod")
     if system == "windows":
-        yield from absent(spec, path, "hostUsers", "hostPID", "hostIPC", "shareProcessNamespace", detail="cannot be set for a windows pod")
+        yield from absent(
+            spec,
+            path,
+            "hostUsers",
+            "hostPID",
+            "hostIPC",
+            "shareProcessNamespace",
+            detail="cannot be set for a windows pod",
+        )
 
 
 def host_process_errors(spec: Object, path: str) -> Errors:
