@@ -25,6 +25,10 @@ from kubesim.kube.writes import Write
 
 EVICTION_SECONDS = 120  # how long a pod whose eviction was granted may take to start terminating
 _SCALED = (DEPLOYMENTS, REPLICA_SETS, REPLICATION_CONTROLLERS, STATEFUL_SETS)
+_UNMANAGED = (
+    "Some of the selected pods have no controller, so they are not among the expected pods. "
+    "Set spec.minAvailable to a whole number to count them."
+)
 
 
 class _UnknownScaleError(Exception):
@@ -37,6 +41,10 @@ def _by_required_label(budget: Object) -> Iterable[Hashable]:
 
 def _standing(pod: Object) -> tuple[object, ...]:
     return labels_of(pod), status_of(pod, "Ready"), is_terminating(pod), pod["metadata"].get("ownerReferences")
+
+
+def _needs_scale(budget: Object) -> bool:
+    return "maxUnavailable" in budget["spec"] or isinstance(budget["spec"].get("minAvailable"), str)
 
 
 def _scaled(amount: int | str, total: int) -> int:
@@ -112,6 +120,8 @@ class BudgetStatus(Controller):
             yield write
             if not pods:
                 yield self._event(budget, "NoPods", "No matching pods found")
+            elif _needs_scale(budget) and not all(map(controller_of, pods)):
+                yield self._event(budget, "UnmanagedPods", _UNMANAGED, warning=True)
 
     def _pods_of(self, budget: Object) -> list[Object]:
         key, pods = key_of(budget), self.cache.all(PODS)
@@ -137,13 +147,12 @@ class BudgetStatus(Controller):
     def _wanted(self, budget: Object, pods: list[Object]) -> tuple[int, int]:
         """How many pods are expected, and how many must stay healthy."""
         most_down, least_up = budget["spec"].get("maxUnavailable"), budget["spec"].get("minAvailable")
-        if most_down is not None:
-            expected = self._scale(budget, pods)
-            return expected, max(expected - _scaled(most_down, expected), 0)
-        if least_up is None:
+        if most_down is None and least_up is None:
             return 0, 0
-        expected = len(pods) if isinstance(least_up, int) else self._scale(budget, pods)
-        return expected, _scaled(least_up, expected)
+        expected = self._scale(budget, pods) if _needs_scale(budget) else len(pods)
+        if most_down is None:
+            return expected, _scaled(least_up, expected)
+        return expected, max(expected - _scaled(most_down, expected), 0)
 
     def _scale(self, budget: Object, pods: list[Object]) -> int:
         """The replicas of the pods' controllers. Pods without one are not expected."""

@@ -15,6 +15,19 @@ from kubesim.kube.writes import Write
 
 CONTENT_FINALIZER = "kubernetes"
 DEFAULT_ACCOUNT = "default"
+_NO_FAILURES = {
+    "NamespaceDeletionDiscoveryFailure": ("False", "ResourcesDiscovered", "All resources successfully discovered"),
+    "NamespaceDeletionGroupVersionParsingFailure": (
+        "False",
+        "ParsedGroupVersions",
+        "All legacy kube types successfully parsed",
+    ),
+    "NamespaceDeletionContentFailure": (
+        "False",
+        "ContentDeleted",
+        "All content successfully deleted, may be waiting on finalization",
+    ),
+}
 
 Content = list[tuple[Resource, Object]]
 
@@ -74,10 +87,8 @@ class NamespaceEmptier(Controller):
             else ("False", "ContentHasNoFinalizers", "All content-preserving finalizers finished")
         )
         conditions = old = namespace["status"].get("conditions")
-        for kind, fields in (
-            ("NamespaceContentRemaining", of_content),
-            ("NamespaceFinalizersRemaining", of_finalizers),
-        ):
+        remains = {"NamespaceContentRemaining": of_content, "NamespaceFinalizersRemaining": of_finalizers}
+        for kind, fields in (_NO_FAILURES | remains).items():
             condition = {"type": kind, **dict(zip(("status", "reason", "message"), fields, strict=True))}
             conditions = with_condition(conditions, condition, timestamp(self.clock.now()))
         if conditions == old:

@@ -41,10 +41,25 @@ CONTROLLERS: tuple[type[Controller], ...] = (
 )
 
 
+# kube-controller-manager's older names, where one is not simply the name without "-controller".
+_ALIASES = {
+    "garbagecollector": GarbageCollector.name,
+    "nodelifecycle": NodeTaints.name,
+    "podgc": OrphanedPods.name,
+    "pv-protection": VolumeProtection.name,
+    "pvc-protection": ClaimProtection.name,
+}
+
+
 def chosen_controllers(choice: str) -> list[type[Controller]]:
     """Reads `--controllers` as kube-controller-manager does: `*`, `name` and `-name`, with commas between."""
-    words = [word.strip() for word in choice.split(",") if word.strip()]
     known = sorted({controller.name for controller in CONTROLLERS})
-    if unknown := [word for word in words if word != "*" and word.removeprefix("-") not in known]:
-        raise UserError(f"--controllers: there is no controller {unknown[0]!r}; choose from {', '.join(known)}")
-    return [each for each in CONTROLLERS if f"-{each.name}" not in words and ("*" in words or each.name in words)]
+    spellings = {spelling: name for name in known for spelling in (name, name.removesuffix("-controller"))} | _ALIASES
+    words = [word.strip() for word in choice.split(",") if word.strip()]
+    enabled: dict[str, bool] = {}
+    for word in words:
+        if name := spellings.get(word.removeprefix("-")):
+            enabled.setdefault(name, not word.startswith("-"))
+        elif word != "*":
+            raise UserError(f"--controllers: there is no controller {word!r}; choose from {', '.join(known)}")
+    return [each for each in CONTROLLERS if enabled.get(each.name, "*" in words)]

@@ -7,6 +7,7 @@ from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.storage import provisioning
 from kubesim.controllers.storage.indexes import (
     claim_key,
+    claim_keys,
     claims_by_volume,
     free_volumes_by_class,
     unbound_claims_by_class,
@@ -18,7 +19,7 @@ from kubesim.kube.events import reference_to
 from kubesim.kube.marks import is_dormant, is_restored
 from kubesim.kube.names import BIND_COMPLETED, BOUND_BY_CONTROLLER, NO_PROVISIONER, SELECTED_NODE
 from kubesim.kube.objects import Key, Object, annotations_of, is_terminating, key_of
-from kubesim.kube.resources import CLAIMS, NODES, STORAGE_CLASSES, VOLUMES, Resource
+from kubesim.kube.resources import CLAIMS, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
 from kubesim.kube.writes import Write
 
 SOURCE = "persistentvolume-controller"
@@ -28,7 +29,7 @@ PROVISIONER_MARKS = ("volume.beta.kubernetes.io/storage-provisioner", "volume.ku
 class ClaimBinder(Controller):
     name = "persistentvolume-binder-controller"
     watches = (CLAIMS, VOLUMES, STORAGE_CLASSES)
-    reads = (NODES,)
+    reads = (NODES, PODS)
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
@@ -83,12 +84,19 @@ class ClaimBinder(Controller):
         ):
             yield writes.amend(CLAIMS, claim, {"spec": {"storageClassName": default["metadata"]["name"]}})
         elif waits and SELECTED_NODE not in annotations_of(claim):
-            yield self._event(claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding")
+            yield self._waiting(claim)
         elif class_name:
             yield from self._provision(claim, class_name)
         else:
             why = "no persistent volumes available for this claim and no storage class is set"
             yield self._event(claim, "FailedBinding", why)
+
+    def _waiting(self, claim: Object) -> Write:
+        users = self.cache.find(PODS, claim_keys, key_of(claim))
+        if names := [pod["metadata"]["name"] for pod in users if "nodeName" not in pod["spec"]]:
+            subject = f"{'pods' if len(names) > 1 else 'pod'} {','.join(names)}"
+            return self._event(claim, "WaitForPodScheduled", f"waiting for {subject} to be scheduled")
+        return self._event(claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding")
 
     def _provision(self, claim: Object, class_name: str) -> Iterator[Write]:
         storage_class, annotations = self.cache.get(STORAGE_CLASSES, class_name), annotations_of(claim)

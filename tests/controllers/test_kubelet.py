@@ -8,6 +8,7 @@ from kubesim.kube.objects import condition_of
 from kubesim.kube.resources import NODES, PODS
 from tests.support.builders import make_node, make_pod
 from tests.support.controllers import annotated, restart_controllers, set_condition
+from tests.support.sim import Sim
 
 
 @pytest.fixture
@@ -189,6 +190,16 @@ def test_a_finalizer_keeps_a_deleted_pod_in_its_phase(sim):
     assert state(sim) == RUNNING
     sim.patch(PODS, "p", {"metadata": {"finalizers": None}})
     assert sim.get(PODS, "p") is None
+
+
+def test_a_deleted_pod_that_only_its_job_tracks_fails():
+    sim = Sim(controllers="kubelet")
+    sim.create(make_node("n"))
+    start(sim, restartPolicy="Never")
+    sim.patch(PODS, "p", {"metadata": {"finalizers": ["batch.kubernetes.io/job-tracking"]}})
+    sim.delete(PODS, "p")
+    sim.settle()
+    assert state(sim) == ("Failed", "False", "Error", 0)
 
 
 def test_a_new_image_restarts_the_container(sim):
