@@ -106,6 +106,8 @@ class History:
             self._victims[uid] = tuple(dict.fromkeys((*self.victims(uid), *victims)))
         if attempt.reason:
             self._drop_table(uid)
+            if attempt.extender_replies and not attempt.node:  # What an extender said cannot be worked out again.
+                self.keep_table(uid, attempt, was_nominated=False)
 
     def keep_table(self, uid: str, attempt: Attempt, *, was_nominated: bool) -> None:
         found = attempt.verdicts.objections if attempt.verdicts else ()

@@ -67,8 +67,7 @@ class Inquiry:
 
     def _today(self, node: str) -> Object:
         """How the nodes would rank if this placed pod were to arrive now."""
-        if not (profile := self._profile):
-            return {}
+        profile = self._judge()
         pod = {**self._pod, "spec": {key: value for key, value in self._pod["spec"].items() if key != "nodeName"}}
         try:
             with as_if_new(self._uid, profile, self._scheduler.table):
@@ -80,7 +79,7 @@ class Inquiry:
 
     def _unplaced(self) -> Object:
         spec, profiles = self._pod["spec"], self._scheduler.setup.profiles
-        profile = self._profile or next(iter(profiles.values()))
+        profile = self._judge()
         entry = self._scheduler.queue.get(self._uid)
         first = _prerequisites(spec, profile)
         fields: Object = {}
@@ -99,8 +98,6 @@ class Inquiry:
                 found = self._examine({**self._pod, "spec": edited(spec, first, POD)}, profile, first)
         except AttemptError as error:
             return {"summary": f"A plugin fails on this pod: {error}", **fields}
-        if not self._profile:
-            self._caveats.append(f"The nodes are judged by the profile {profile.name}, not by the pod's own scheduler.")
         return {**found, **fields}
 
     def _examine(self, pod: Object, profile: Profile, first: Sequence[Edit]) -> Object:
@@ -110,6 +107,10 @@ class Inquiry:
         if not (nominated := self._pod["status"].get("nominatedNodeName")):
             fields["suggestions"] = suggestions(self._pod, probe, profile, listing, first)
         if feasible := len(listing.ranking):
+            if table := self._history.table(self._uid):
+                recorded = Listing(table)
+                focus = why_not(recorded, self._focus, "", today=False) if self._focus else None
+                fields.update(recorded.fields(self._limit), source="record", focus=focus)
             last = self._attempts[-1].message if self._attempts else ""
             then = f"Its last attempt ended otherwise: {last}" if last else "It is waiting for its turn."
             return {**fields, "summary": f"The pod passes the filters on {counted(feasible, 'node')} today. {then}"}
@@ -118,10 +119,20 @@ class Inquiry:
             return {**fields, "summary": f"Room is held for the pod on {nominated}, once its victims have left."}
         if not fields["suggestions"]:
             self._caveats.append("No change that kubesim knows of would satisfy the filters on the nearest nodes.")
+        if probe.refusers:
+            plugin, refusal = probe.verdicts.objections[0]
+            return {**fields, "summary": f"{plugin} turns the pod down whatever the node: {refusal.reason}."}
         return {**fields, "summary": _shortage(fields)}
 
+    def _judge(self) -> Profile:
+        if self._profile:
+            return self._profile
+        profile = next(iter(self._scheduler.setup.profiles.values()))
+        self._caveats.append(f"The nodes are judged by the profile {profile.name}, not by the pod's own scheduler.")
+        return profile
+
     def _probe(self, pod: Object, profile: Profile) -> Probe:
-        if getattr(self._scheduler.setup, "extenders", None):
+        if getattr(profile, "extenders", None):
             self._caveats.append("Extenders were not asked about today's state, and may reject or prefer other nodes.")
         return Probe(pod, profile, self._scheduler.table, self._scheduler.clock.now())
 
@@ -149,8 +160,8 @@ def _shortage(fields: Object) -> str:
     nearest, nodes = fields["nodes"][0], fields["counts"]["nodes"]
     causes = "; ".join(each["detail"] or each["reason"] for each in nearest["failures"])
     if nodes == 1:
-        return f"The pod does not fit the only node, {nearest['name']}: {causes}."
-    return f"The pod fits none of the {nodes:,} nodes. The nearest miss is {nearest['name']}: {causes}."
+        return f"The pod does not fit the only node, {nearest['name']} ({causes})."
+    return f"The pod fits none of the {nodes:,} nodes. The nearest miss is {nearest['name']} ({causes})."
 
 
 def _binding_summary(node: str, binding: Cycle | None) -> str:

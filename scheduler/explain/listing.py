@@ -15,9 +15,11 @@ from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Requested
 from kubesim.scheduler.verdicts import Objection
 
-ITEMISED_NODES = 250  # Specifics are worked out for this many of each reason's nearest nodes.
-# Between nodes that fail equally often, one that the pod asked not to be on is further off than one that is closed.
-REMOTENESS = {"NodeUnschedulable": 0.5, "TaintToleration": 1.5, "NodeResourcesFit": 0.6, "NodeAffinity": 3.0}
+ITEMISED_NODES = 5000  # Specifics are worked out for this many of each reason's nearest nodes.
+# A node that the pod does not select is further off than any that it does, however few filters it fails.
+SELECTING = ("NodeAffinity", PRE_FILTER)
+# Orders the nodes that fail equally often.
+REMOTENESS = {"NodeUnschedulable": 0.5, "NodeResourcesFit": 0.6, "TaintToleration": 1.5}
 USUAL_REMOTENESS = 2.0
 
 
@@ -41,15 +43,18 @@ class Listing:
         self._position = np.full(size, -1)
         self._position[table.feasible] = np.arange(len(table.feasible))
         faults, distance = zeros(size), np.zeros(size) if lacking is None else lacking
+        unselected = np.zeros(size, np.bool_)
         for plugin, rejection in self.objections:
             faults += rejection.nodes
+            unselected |= rejection.nodes & (plugin in SELECTING)
             distance = distance + rejection.nodes * REMOTENESS.get(plugin, USUAL_REMOTENESS)
         names = np.array(table.node_names, np.str_)
-        nearest = np.lexsort((names, distance, faults))
+        lengths = np.char.str_len(names)  # so that node-9 comes before node-10
+        nearest = np.lexsort((names, lengths, distance, faults, unselected))
         self.misses: Ints = nearest[(self._examined & (self._position < 0))[nearest]]
         totals = table.totals if len(table.totals) else zeros(len(table.feasible))
         scored = names[table.feasible]
-        self.ranking: Ints = table.feasible[np.lexsort((scored, scored != chosen, -totals))]
+        self.ranking: Ints = table.feasible[np.lexsort((scored, lengths[table.feasible], scored != chosen, -totals))]
 
     def fields(self, limit: int) -> Object:
         table = self.table

@@ -1,14 +1,22 @@
 """Whether evicting pods of lower priority would make room, found without evicting any."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from kubesim.kube.objects import Object
-from kubesim.kube.wording import counted, listed
+from kubesim.kube.wording import counted
 from kubesim.scheduler.arrays import Mask
+from kubesim.scheduler.cycle import PRE_FILTER
 from kubesim.scheduler.explain.probe import Probe
 from kubesim.scheduler.node_view import NodeView, WithoutLowerPriority
 from kubesim.scheduler.tallies import BelowPriority, PodCount
 from kubesim.scheduler.verdicts import Verdicts
+
+HOPELESS = {
+    "NodeResourcesFit": "the pod asks for more than the node has even when empty",
+    PRE_FILTER: "the pod is restricted to other nodes",
+}
 
 
 def preemption(probe: Probe) -> Object:
@@ -20,11 +28,14 @@ def preemption(probe: Probe) -> Object:
     if has_victims.any():
         emptied = cycle.run_filters(NodeView(table).adjusted(WithoutLowerPriority(priority)))
     causes = (
-        (~hopeful, f"no eviction would satisfy {_plugins(verdicts, ~hopeful)}"),
+        *(
+            (nodes, HOPELESS.get(plugin, f"no eviction would satisfy {plugin}"))
+            for plugin, nodes in _firsts(verdicts, ~hopeful)
+        ),
         (hopeful & ~has_victims, f"no pod there has a priority below this pod's {priority}"),
-        (
-            has_victims & ~emptied.feasible,
-            f"with every pod of lower priority gone, it would still fail {_plugins(emptied, has_victims)}",
+        *(
+            (nodes, f"with every pod of lower priority gone, it would still fail {plugin}")
+            for plugin, nodes in _firsts(emptied, has_victims)
         ),
     )
     obstacles = [{"count": int(nodes.sum()), "text": text} for nodes, text in causes if nodes.any()]
@@ -42,5 +53,9 @@ def preemption(probe: Probe) -> Object:
     return {"helps": bool(workable and not barred), "text": text, "obstacles": obstacles}
 
 
-def _plugins(verdicts: Verdicts, among: Mask) -> str:
-    return listed(list(dict.fromkeys(plugin for plugin, _ in verdicts.decisive(among))), 8)
+def _firsts(verdicts: Verdicts, among: Mask) -> Iterable[tuple[str, Mask]]:
+    """The nodes, by the first plugin that rejects each."""
+    nodes: dict[str, Mask] = {}
+    for plugin, rejection in verdicts.decisive(among):
+        nodes[plugin] = rejection.nodes | nodes.get(plugin, False)
+    return nodes.items()

@@ -26,7 +26,7 @@ def suggestion(pod: Object, node: Object, edits: Sequence[Edit]) -> Object:
         orders.append(f"delete the pod{'s' * (len(victims) > 1)} {listed([str(each) for each in victims], 5)}")
     text = ", and ".join(filter(None, (", ".join(orders[:-1]), orders[-1])))
     steps = [*_node_steps(node, edits), *(_step("delete", "Pod", each.obj) for each in victims)]
-    notes = []
+    notes = list(dict.fromkeys(each.warning for each in edits if each.warning))
     if any(controller_of(each.obj) for each in victims):
         notes.append("A controller will replace what is deleted, and the new pods will need room too.")
     if on_pod := [each for each in edits if each.target == POD]:

@@ -21,6 +21,7 @@ class Edit:
     change: Callable[[Object], object] | None = None  # alters a copy of the pod's spec, or of the node
     in_place: bool = False  # whether an existing pod may be changed so
     victim: PodInfo | None = None
+    warning: str = ""
 
 
 class Situation(NamedTuple):

@@ -66,12 +66,13 @@ def volumes(at: Situation) -> Iterator[Edit]:
             for device in [each for each in container.get("volumeDevices", ()) if each["name"] == name]:
                 container["volumeDevices"].remove(device)
 
+    warning = "The pod then runs without its data; if it needs that, mend the claim or the volume instead."
     for volume in at.pod.spec.get("volumes", ()):
         if not volume.keys() & {"emptyDir", "configMap", "secret", "projected", "downwardAPI", "hostPath"}:
             claim = dig(volume, "persistentVolumeClaim", "claimName")
             lost = f"the claim {claim}" if claim else "its storage"
             text = f"do without {lost}, making the volume {volume['name']} an emptyDir"
-            yield Edit(POD, text, 12, partial(empty, volume["name"]))
+            yield Edit(POD, text, 12, partial(empty, volume["name"]), warning=warning)
 
 
 def claim_users(at: Situation) -> Iterator[Edit]:

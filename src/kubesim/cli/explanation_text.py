@@ -57,7 +57,8 @@ def _focus(page: Page, explanation: Object) -> None:
 def _original(page: Page, explanation: Object) -> None:
     if original := explanation["original"]:
         page.heading("Beside the real scheduler")
-        page.paragraph(original["message"], "  real:     ")
+        if original["message"]:
+            page.paragraph(original["message"], "  real:     ")
         if not explanation["node"] and explanation["attempts"]:
             page.paragraph(explanation["attempts"][-1]["message"] or "", "  kubesim:  ")
         page.paragraph(original["text"])
@@ -100,6 +101,8 @@ def _scores(page: Page, explanation: Object) -> None:
         return
     page.heading(f"{'Scores' if scorers else 'Feasible nodes'}{SOURCES[explanation['source']]}")
     tally = f"{counts['feasible']:,} of {counted(counts['examined'], 'node')} passed the filters"
+    if explanation["source"] == "today":
+        tally = f"Were the pod to be scheduled now, {tally.replace('passed', 'would pass')}"
     if not scorers:
         page.paragraph(f"{tally}: {listed([each['name'] for each in nodes], len(nodes), counts['feasible'])}.")
     else:
@@ -143,7 +146,7 @@ def _reasons(page: Page, explanation: Object) -> None:
     if explanation["reasons"]:
         page.heading(f"Why nodes fail{SOURCES[explanation['source']]}")
     for group in explanation["reasons"]:
-        page.paragraph(f"{counted(group['count'], 'node')}: {group['reason']} [{group['plugin']}]")
+        page.paragraph(group["reason"], f"  {group['plugin']}, {counted(group['count'], 'node')}: ", hang=6)
         shown = group["specifics"][:SPECIFICS_SHOWN]
         rest = group["count"] - sum(each["count"] for each in shown)
         for each in shown:
@@ -176,7 +179,7 @@ def _filters(page: Page, explanation: Object) -> None:
     ]
     page.table([["  node"], *map(_stacked, plugins)], rows)
     if complete and (others := [each for each in explanation["filters"] if each not in telling]):
-        page.paragraph(f"Every node passes {listed(others, len(others))}.")
+        page.paragraph(f"Passed everywhere: {', '.join(others)}.")
 
 
 def _preemption(page: Page, explanation: Object) -> None:
@@ -224,8 +227,8 @@ def _timings(page: Page, explanation: Object, *, in_full: bool) -> None:
     page.heading(f"Time in plugins{SOURCES[explanation['source']]}")
     total, slowest = sum(each["seconds"] for each in timings), timings[0]
     if not in_full:
-        most = f"{slowest['plugin']} at {slowest['extensionPoint']} ({slowest['seconds'] * 1000:.2f} ms)"
-        page.paragraph(f"{total * 1000:.2f} ms, most of all {most}. `--timings` lists each.")
+        most = f"{slowest['plugin']} at {slowest['extensionPoint']}"
+        page.paragraph(f"{total * 1000:.2f} ms, led by {most}; see `--timings`.")
         return
     rows = [[t["plugin"], t["extensionPoint"], str(t["calls"]), f"{t['seconds'] * 1000:.3f}"] for t in timings]
     page.table(

@@ -29,9 +29,9 @@ class Page:
             self.lines.append("")
         self.lines += (click.style(line, bold=True) for line in self._wrapped(text, "", ""))
 
-    def paragraph(self, text: str, lead: str = GAP) -> None:
-        """`lead` starts the first line, and the others are indented as far."""
-        self.lines += self._wrapped(text, lead, " " * len(lead))
+    def paragraph(self, text: str, lead: str = GAP, hang: int = 0) -> None:
+        """`lead` starts the first line, and the others are indented as far, or by `hang`."""
+        self.lines += self._wrapped(text, harmless(lead), " " * (hang or len(lead)))
 
     def verbatim(self, text: str, lead: str) -> None:
         """On one line however long, for pasting."""

@@ -43,28 +43,31 @@ class Inquiry:
     def assemble(self, answer: Object | None) -> Object:
         pod = self._pod
         result = {**_blank(pod), **(answer or {}), "events": scheduling_events(self._store, pod)}
-        is_ours = pod["spec"]["schedulerName"] in result["profiles"]
         if result["node"]:
             result["decidedBy"], result["summary"] = origin_of(pod, result)
         elif not result["summary"]:
-            result["summary"] = _hearsay(result, has_scheduler=answer is not None)
-        if not is_ours and result["source"] != "record":
-            self._use_traces(result, has_scheduler=answer is not None)
+            result["summary"] = _hearsay(result)
+        if not (result["attempts"] or (result["decidedBy"] == "kubesim" and answer)):
+            self._use_traces(result)
         if self._focus:
             self._settle_focus(result)
         result["original"] = compare_with_original(pod, result)
         return result
 
-    def _use_traces(self, result: Object, *, has_scheduler: bool) -> None:
-        """What the pod's own scheduler reported counts for more than what ours would think."""
+    def _use_traces(self, result: Object) -> None:
+        """What the scheduler that handled the pod reported counts for more than what ours would think."""
+        has_profile = result["pod"]["schedulerName"] in result["profiles"]
+        if has_profile and not result["node"]:
+            return
         tables = annotated_tables(self._pod, self._focus, self._limit)
-        if not tables and not result["events"]:
+        if not tables and (not result["events"] or (has_profile and result["decidedBy"] != "scheduler")):
             return
         blank = _blank(self._pod)
         result.update({key: blank[key] for key in _OF_A_PROFILE}, **tables)
         result["source"] = "annotations" if tables else "events"
         if result["state"] == "unclaimed":
-            result.update(state="pending", summary=_hearsay(result, has_scheduler=has_scheduler))
+            result["state"] = blank["state"]
+            result["summary"] = f"No profile of kubesim's has the pod's schedulerName. {_hearsay(result)}"
 
     def _settle_focus(self, result: Object) -> None:
         focus, name = result["focus"], self._focus
@@ -82,7 +85,18 @@ class Inquiry:
         result["focus"] = {"failuresToday": None, **(focus or {**unknown, "text": f"Nothing is on record for {name}."})}
 
 
-_OF_A_PROFILE = ("counts", "filters", "scorers", "nodes", "reasons", "focus", "suggestions", "preemption", "timings")
+_OF_A_PROFILE = (
+    "counts",
+    "filters",
+    "scorers",
+    "nodes",
+    "reasons",
+    "focus",
+    "suggestions",
+    "preemption",
+    "timings",
+    "caveats",
+)
 
 
 def _blank(pod: Object) -> Object:
@@ -130,7 +144,7 @@ def _state(pod: Object) -> str:
     return "gated" if pod["spec"].get("schedulingGates") else "pending"
 
 
-def _hearsay(result: Object, *, has_scheduler: bool) -> str:
+def _hearsay(result: Object) -> str:
     """For a pod without a node that our scheduler has nothing to say about."""
     if result["state"] == "ended":
         return "The pod has finished or is being deleted, and will not be scheduled."
@@ -139,5 +153,5 @@ def _hearsay(result: Object, *, has_scheduler: bool) -> str:
     name = result["pod"]["schedulerName"]
     if report := result["message"] or next((each["message"] for each in reversed(result["events"])), None):
         return f"The pod's scheduler, {name}, reports: {report}"
-    absent = "" if has_scheduler else ", and kubesim's own is not running"
+    absent = "" if result["profiles"] else ", and kubesim's own is not running"
     return f"No scheduler has reported on the pod, which asks for {name}{absent}."

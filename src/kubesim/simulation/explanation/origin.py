@@ -22,10 +22,10 @@ def origin_of(pod: Object, result: Object) -> tuple[str, str]:
         )
     if is_restored(pod):
         return "import", f"The pod was imported already on {node}, so kubesim did not decide it."
-    if event or annotations_of(pod).get(RESULT_PREFIX + "selected-node") == node:
-        if event or name not in result["profiles"]:
-            return "scheduler", f"Another scheduler, {(event and event['from']) or name}, placed the pod on {node}."
-    elif _was_created_with_node(pod):
+    annotated, given = annotations_of(pod).get(RESULT_PREFIX + "selected-node") == node, _was_created_with_node(pod)
+    if event or (annotated and (given or name not in result["profiles"])):
+        return "scheduler", f"Another scheduler, {(event and event['from']) or name}, placed the pod on {node}."
+    if given:
         return "creator", f"The pod was created with spec.nodeName set to {node}, so no scheduler decided it."
     return "unknown", (
         f"The pod is on {node}, and kubesim has no record of deciding that: "

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from kubesim.kube.marks import ORIGINAL_MESSAGE
+from kubesim.kube.marks import ORIGINAL_MESSAGE, ORIGINAL_NODE
 from kubesim.kube.objects import Object, annotations_of
 
 _HEAD = re.compile(r"0/(\d{1,9}) nodes are available: (.*?)\.?(?: (?:preemption:|no new claims|not found$).*)?", re.S)
@@ -23,10 +23,23 @@ _SYNONYMS = (
 
 
 def compare_with_original(pod: Object, result: Object) -> Object | None:
-    if (message := annotations_of(pod).get(ORIGINAL_MESSAGE)) is None:
+    annotations = annotations_of(pod)
+    message, node = annotations.get(ORIGINAL_MESSAGE) or None, annotations.get(ORIGINAL_NODE) or None
+    if not (message or node):
         return None
-    agrees, text = _verdict(message, result)
-    return {"message": message, "agrees": agrees, "text": text}
+    agrees, text = _on_placement(node, result) if node else _verdict(message or "", result)
+    return {"message": message, "node": node, "agrees": agrees, "text": text}
+
+
+def _on_placement(original: str, result: Object) -> tuple[bool | None, str]:
+    there = f"The real scheduler placed the pod on {original}"
+    if result["node"] == original:
+        return True, f"{there} too."
+    if result["node"] and original in (result["decision"] or {}).get("tiedWith", ()):
+        return True, f"{there}, which tied with {result['node']} here."
+    if result["node"]:
+        return False, f"{there}, and kubesim on {result['node']}; `--node {original}` says why."
+    return (False, f"{there}, and kubesim cannot place it.") if result["attempts"] else (None, f"{there}.")
 
 
 def _verdict(original: str, result: Object) -> tuple[bool | None, str]:

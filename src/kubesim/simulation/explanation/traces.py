@@ -101,6 +101,6 @@ def _node(name: str, verdicts: dict[str, str], raw: dict[str, str], final: dict[
 
 def _sentence(entry: Object) -> str:
     if entry["failures"]:
-        return f"{entry['name']} failed {entry['failures'][0]['plugin']}."
+        return f"Node {entry['name']} failed {entry['failures'][0]['plugin']}."
     ranked = f", and ranked {entry['rank']} with {entry['total']} points" if entry["rank"] else ""
-    return f"{entry['name']} passed the filters{ranked}."
+    return f"Node {entry['name']} passed the filters{ranked}."
