@@ -99,5 +99,7 @@ def _account(leads: dict[str, int]) -> str:
     if not leads:
         return ""
     (plugin, lead), *others = leads.items()
-    rest = "".join(f", {name} {points:+}" for name, points in others)
-    return f": {plugin} made the difference ({lead:+}{';' + rest[1:] if rest else ''})"
+    rest = ", ".join(f"{name} {points:+}" for name, points in others)
+    if lead < sum(leads.values()):  # It would have won without any one of them.
+        return f": {plugin} {lead:+}, {rest}"
+    return f": {plugin} made the difference ({lead:+}{f'; {rest}' if rest else ''})"

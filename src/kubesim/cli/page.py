@@ -6,17 +6,14 @@ from collections.abc import Sequence
 
 import click
 
+from kubesim.cli.plain_text import printable
+
 NARROWEST, WIDEST = 60, 120
 GAP = "  "
 
 
 def terminal_width() -> int:
     return max(NARROWEST, min(shutil.get_terminal_size((100, 24)).columns, WIDEST))
-
-
-def harmless(text: str) -> str:
-    """Control characters are spelled out, so that they cannot move the cursor or colour the screen."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 class Page:
@@ -31,11 +28,11 @@ class Page:
 
     def paragraph(self, text: str, lead: str = GAP, hang: int = 0) -> None:
         """`lead` starts the first line, and the others are indented as far, or by `hang`."""
-        self.lines += self._wrapped(text, harmless(lead), " " * (hang or len(lead)))
+        self.lines += self._wrapped(text, printable(lead), " " * (hang or len(lead)))
 
     def verbatim(self, text: str, lead: str) -> None:
         """On one line however long, for pasting."""
-        self.lines.append(lead + harmless(text))
+        self.lines.append(lead + printable(text))
 
     def table(self, headings: Sequence[Sequence[str]], rows: Sequence[Sequence[str]], *, labels: int = 1) -> None:
         """Each heading is a stack of lines. The first `labels` columns name the row, and the others align right.
@@ -44,7 +41,7 @@ class Page:
         """
         depth = max(map(len, headings))
         columns = [
-            [harmless(cell) for cell in (*[""] * (depth - len(heading)), *heading, *(row[index] for row in rows))]
+            [printable(cell) for cell in (*[""] * (depth - len(heading)), *heading, *(row[index] for row in rows))]
             for index, heading in enumerate(headings)
         ]
         padded = []
@@ -65,7 +62,7 @@ class Page:
 
     def _wrapped(self, text: str, first: str, later: str) -> list[str]:
         return textwrap.wrap(
-            harmless(text), self.width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+            printable(text), self.width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
         )
 
 

@@ -10,6 +10,7 @@ from kubesim.kube.errors import ApiError
 from kubesim.kube.names import RESULT_PREFIX
 from kubesim.kube.objects import EMPTY, Object, annotations_of, condition_of, is_finished, is_terminating, with_metadata
 from kubesim.kube.resources import NODES, PODS
+from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.explanation.origin import origin_of
 from kubesim.simulation.explanation.original import compare_with_original
 from kubesim.simulation.explanation.traces import annotated_tables, scheduling_events
@@ -51,6 +52,7 @@ class Inquiry:
             self._use_traces(result)
         if self._focus:
             self._settle_focus(result)
+        result["caveats"] = [*result["caveats"], *caveats_of(self._store)]
         result["original"] = compare_with_original(pod, result)
         return result
 
