@@ -8,8 +8,8 @@ from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.request import Reply, Request, success
 from kubesim.kube import writes
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Object, condition_of, dig, is_terminating, labels_of, with_condition
-from kubesim.kube.resources import DISRUPTION_BUDGETS, PODS
+from kubesim.kube.objects import Object, condition_of, dig, is_terminating, labels_of, with_condition, with_metadata
+from kubesim.kube.resources import DISRUPTION_BUDGETS
 from kubesim.kube.selectors import selector_from
 
 MAX_DISRUPTED_PODS = 2000
@@ -17,6 +17,7 @@ _RETRY_SECONDS = 10
 _TARGETED = {
     "type": "DisruptionTarget",
     "status": "True",
+    "lastProbeTime": None,
     "reason": "EvictionByEvictionAPI",
     "message": "Eviction API: evicting",
 }
@@ -39,9 +40,11 @@ def evict(registry: Registry, request: Request) -> Reply:
         registry.handle(deletion)  # Tries the preconditions before the condition below changes the pod's version.
         if not dry_run:
             conditions = with_condition(pod["status"].get("conditions"), _TARGETED, registry.now())
-            registry.perform(writes.patch(PODS, pod, {"status": {"conditions": conditions}}, "status"), request.manager)
-            if registry.find(request):
-                registry.handle(replace(deletion, body={**options, "preconditions": None}, dry_run=False))
+            if conditions != pod["status"].get("conditions"):
+                registry.save(
+                    request, {**with_metadata(pod), "status": {**pod["status"], "conditions": conditions}}, pod
+                )
+            registry.handle(replace(deletion, body={**options, "preconditions": None}, dry_run=False))
     return Reply(201, success(code=201))
 
 

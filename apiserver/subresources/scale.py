@@ -1,6 +1,5 @@
 """The `scale` subresource: an object's replica count, seen as an autoscaling/v1 Scale."""
 
-from dataclasses import replace
 
 from kubesim.apiserver.intake import read_as
 from kubesim.apiserver.patch import apply_patch
@@ -11,7 +10,6 @@ from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, deep_copy, dig
 from kubesim.kube.resources import REPLICATION_CONTROLLERS
 from kubesim.kube.selectors import selector_from, selector_from_labels
-from kubesim.kube.writes import APPLY_PATCH, MERGE_PATCH
 
 _BUILTIN_PATHS = {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}
 _METADATA = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp")
@@ -32,8 +30,6 @@ def update(registry: Registry, request: Request) -> Reply:
 
 def patch(registry: Registry, request: Request) -> Reply:
     record = registry.existing(request)
-    if request.patch_type == APPLY_PATCH:  # A Scale has one writable field, so applying it is merging it.
-        request = replace(request, patch_type=MERGE_PATCH)
     scale = _scale_of(request, request.strategy.from_storage(record.obj))
     return _write(registry, request, record, apply_patch(request, scale))
 
@@ -61,7 +57,7 @@ def _write(registry: Registry, request: Request, record: Record, body: object) -
 
 
 def _path(request: Request, name: str) -> list[str]:
-    paths: Object = getattr(request.strategy, "scale_paths", None) or _BUILTIN_PATHS
+    paths: Object = request.strategy.scale_paths or _BUILTIN_PATHS
     return str(paths.get(name, "")).lstrip(".").split(".")
 
 

@@ -86,6 +86,8 @@ class StandardDriver(Driver):
         self._queues.pop(target, None)
 
     async def _carry(self, write: Write) -> ApiError | None:
+        if write.verb == "expire":  # A real server's storage expires Events by itself.
+            return None
         mirror = self._mirrors.get(write.resource.name)
         uid = mirror.uids.get(_key(write)) if mirror else None
         try:
