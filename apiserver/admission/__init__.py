@@ -7,6 +7,7 @@ from kubesim.apiserver.admission.default_classes import DefaultIngressClass, Def
 from kubesim.apiserver.admission.default_tolerations import DefaultTolerationSeconds
 from kubesim.apiserver.admission.limit_ranger import LimitRanger
 from kubesim.apiserver.admission.namespace_lifecycle import NamespaceLifecycle
+from kubesim.apiserver.admission.pod_security import PodSecurity
 from kubesim.apiserver.admission.priority import Priority
 from kubesim.apiserver.admission.resource_quota import ResourceQuota
 from kubesim.apiserver.admission.review import AdmissionPlugin, Review
@@ -21,6 +22,7 @@ __all__ = ["Admission", "Review"]
 PLUGINS: tuple[type[AdmissionPlugin], ...] = (
     NamespaceLifecycle,
     LimitRanger,
+    PodSecurity,
     Priority,
     DefaultTolerationSeconds,
     DefaultStorageClass,

@@ -1,6 +1,5 @@
 """The `scale` subresource: an object's replica count, seen as an autoscaling/v1 Scale."""
 
-
 from kubesim.apiserver.intake import read_as
 from kubesim.apiserver.patch import apply_patch
 from kubesim.apiserver.registry import Handlers, Registry
