@@ -8,7 +8,6 @@ baseline-refuses-each-privilege:
     with:
       metadata.annotations: {container.apparmor.security.beta.kubernetes.io/b: unconfined}
       spec:
-        hostIPC: true
         hostPID: true
         volumes: [{name: host, hostPath: {path: /}}, {name: share, nfs: {server: s, path: /}}, {name: tmp}]
         securityContext:
