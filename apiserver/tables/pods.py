@@ -47,7 +47,7 @@ def _is_serving(status: Object) -> bool:
 def _ready(pod: Object) -> str:
     sidecars = [each for each in _start_up(pod)[0] if each.get("ready") and "terminated" not in each["state"]]
     ready = len(sidecars) + sum(map(_is_serving, _main_statuses(pod) or ()))
-    return f"{ready}/{len(pod['spec']['containers']) + len(_sidecars(pod))}"
+    return f"{ready}/{len(pod['spec']['containers'] or ()) + len(_sidecars(pod))}"
 
 
 def _trouble(status: Object) -> str:

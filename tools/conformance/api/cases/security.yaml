@@ -22,7 +22,7 @@ baseline-refuses-each-privilege:
             ports: [{containerPort: 80, hostPort: 80}, {containerPort: 443, hostPort: 443}]
             livenessProbe: {tcpSocket: {host: db, port: 1}}
             securityContext: {capabilities: {add: [SYS_TIME, CHOWN]}}
-          - {name: b, image: a, securityContext: {privileged: true, capabilities: {add: [NET_ADMIN], drop: [ALL]}}}
+          - {name: b, image: a, securityContext: {privileged: true, appArmorProfile: {type: Unconfined}, capabilities: {add: [NET_ADMIN], drop: [ALL]}}}
   - {create: Pod/a, quiet: true}
 restricted-needs-every-safeguard:
   - {merge: Namespace/<ns>, with: {metadata.labels: {pod-security.kubernetes.io/enforce: restricted}}, quiet: true}
