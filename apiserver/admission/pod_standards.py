@@ -12,12 +12,17 @@ Finding = tuple[str, str]  # what is wrong, and where; there is no finding if th
 _DEFAULT_CAPABILITIES = (
     "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT"
 )
+# The minor version since which each is allowed.
 _SAFE_SYSCTLS = {
-    "kernel.shm_rmid_forced",
-    "net.ipv4.ping_group_range",
-    *(f"net.ipv4.ip_{each}" for each in ("local_port_range", "local_reserved_ports", "unprivileged_port_start")),
-    *(f"net.ipv4.tcp_{each}" for each in ("syncookies", "fin_timeout", "rmem", "wmem")),
-    *(f"net.ipv4.tcp_keepalive_{each}" for each in ("time", "intvl", "probes")),
+    "kernel.shm_rmid_forced": 0,
+    "net.ipv4.ip_local_port_range": 0,
+    "net.ipv4.ip_unprivileged_port_start": 0,
+    "net.ipv4.ping_group_range": 0,
+    "net.ipv4.tcp_syncookies": 0,
+    "net.ipv4.ip_local_reserved_ports": 27,
+    **{f"net.ipv4.tcp_{each}": 29 for each in ("fin_timeout", "keepalive_time", "keepalive_intvl", "keepalive_probes")},
+    "net.ipv4.tcp_rmem": 32,
+    "net.ipv4.tcp_wmem": 32,
 }
 _SAFE_VOLUMES = {
     "configMap",
@@ -85,7 +90,7 @@ class PodFacts:
         if not (strict and minor >= 19):
             yield "seccompProfile", self._unconfined_seccomp()
         sysctls = (each["name"] for each in dig(spec, "securityContext", "sysctls") or ())
-        yield "forbidden sysctls", ", ".join(name for name in sysctls if name not in _SAFE_SYSCTLS)
+        yield "forbidden sysctls", ", ".join(name for name in sysctls if _SAFE_SYSCTLS.get(name, minor + 1) > minor)
         yield (
             "hostProcess",
             self._must_not("windowsOptions.hostProcess", bool, "securityContext.windowsOptions.hostProcess=true"),
