@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from kubesim.controllers.controller import LookAgain, Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.job_rules import final_condition
 from kubesim.controllers.workloads.pods import created_at
 from kubesim.controllers.workloads.templates import dependent, inherited_metadata
-from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, Workload, is_mirrored, status_of
+from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, Workload, status_of
 from kubesim.kube import writes
 from kubesim.kube.clock import parse_timestamp, timestamp
 from kubesim.kube.cron import Schedule, load_zone, parse_schedule

@@ -5,12 +5,13 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from kubesim.controllers.controller import Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.crew import AVAILABLE, READY
 from kubesim.controllers.workloads.daemon_placement import Placement, target_node
 from kubesim.controllers.workloads.groups import Groups
 from kubesim.controllers.workloads.revisions import RevisedCrew, RevisedOwner
 from kubesim.controllers.workloads.templates import REVISION_HASH
-from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, is_mirrored, oldest_first, share_of
+from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, oldest_first, share_of
 from kubesim.kube.objects import Key, Object, annotations_of, dig, is_finished, is_terminating, key_of, labels_of
 from kubesim.kube.resources import CONTROLLER_REVISIONS, DAEMON_SETS, NODES, PODS, Resource
 from kubesim.kube.writes import Write

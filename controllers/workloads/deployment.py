@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from kubesim.controllers.controller import LookAgain, Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.deployment_status import CREATE_ERROR, PROGRESSING, DeploymentStatus
 from kubesim.controllers.workloads.rollout import (
     DESIRED_REPLICAS,
@@ -25,7 +26,6 @@ from kubesim.controllers.workloads.workload import (
     ADMISSION_INPUTS,
     Workload,
     is_as_last_observed,
-    is_mirrored,
     oldest_first,
     status_of,
 )

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from itertools import islice, repeat
 
 from kubesim.controllers.controller import LookAgain, Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads import job_rules
 from kubesim.controllers.workloads.crew import ACTIVE, READY, WRITES_PER_ROUND, Crew
 from kubesim.controllers.workloads.job_cleanup import stop_tracking
@@ -12,9 +13,9 @@ from kubesim.controllers.workloads.job_tally import Tally
 from kubesim.controllers.workloads.pod_owner import PodOwner, active_only
 from kubesim.controllers.workloads.pods import restarts
 from kubesim.controllers.workloads.scale_down import least_valuable_first
-from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, is_mirrored, status_of
+from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, status_of
 from kubesim.kube.clock import parse_timestamp, timestamp
-from kubesim.kube.objects import Object, condition_of, controller_of, is_finished, is_terminating
+from kubesim.kube.objects import Object, controller_of, is_finished, is_terminating
 from kubesim.kube.resources import JOBS, PODS
 from kubesim.kube.timers import Timers
 from kubesim.kube.writes import Write
@@ -32,12 +33,11 @@ class JobCrew(Crew):
     def __init__(self) -> None:
         super().__init__()
         self.failures: dict[int | None, int] = {}  # in a row; by index where each has its own limit
+        self.index_failures: dict[int | None, int] = {}  # Outlives the failed pods, whose annotations say the same.
         self.backoffs: Timers[int | None] = Timers()
 
     def note_loss(self, last: Object, now: float) -> None:
-        """A Job's pods are meant to end; only those that end uncounted could be replaced without pause."""
-        if condition_of(last, "DisruptionTarget"):
-            super().note_loss(last, now)
+        """A Job's pods are meant to end, and it has a backoff of its own for those that fail."""
 
 
 class JobController(PodOwner[JobCrew]):
@@ -106,6 +106,7 @@ class JobController(PodOwner[JobCrew]):
                 crew.failures.pop(scope, None)
                 crew.backoffs.cancel(scope)
             elif scope is None or scope not in tally.failed_indexes:
+                crew.index_failures[scope] = job_rules.failures_so_far(job, pod)
                 count = crew.failures[scope] = crew.failures.get(scope, 0) + 1
                 delay = min(FIRST_BACKOFF_SECONDS * 2 ** min(count - 1, 10), LONGEST_BACKOFF_SECONDS)
                 # While settling waited for a CronJob's Job, the CronJob could start the next, for ever.
@@ -200,11 +201,8 @@ class JobController(PodOwner[JobCrew]):
         metadata["annotations"] = {**metadata.get("annotations", {}), COMPLETION_INDEX: str(index)}
         if "backoffLimitPerIndex" in job["spec"]:
             earlier = crew.pods["index", index, False].values()
-            counts = (
-                job_rules.earlier_failures(each) + (job_rules.failure_action(job, each)[0] != "Ignore")
-                for each in earlier
-            )
-            metadata["annotations"][job_rules.INDEX_FAILURES] = str(max((*counts, crew.failures.get(index, 0))))
+            counts = [crew.index_failures.get(index, 0), *(job_rules.failures_so_far(job, each) for each in earlier)]
+            metadata["annotations"][job_rules.INDEX_FAILURES] = str(max(counts))
         spec["hostname"] = f"{name}-{index}"
         for part in ("initContainers", "containers"):
             if part in spec:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from kubesim.controllers.controller import Controller, LookAgain, Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.job_rules import (
     TRACKING_FINALIZER,
     final_condition,
     is_managed_elsewhere,
     is_tracked,
 )
-from kubesim.controllers.workloads.workload import is_controlled_by, is_mirrored
+from kubesim.controllers.workloads.workload import is_controlled_by
 from kubesim.kube import writes
 from kubesim.kube.cache import by_owner
 from kubesim.kube.clock import parse_timestamp

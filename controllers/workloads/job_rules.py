@@ -82,6 +82,11 @@ def failure_action(job: Object, pod: Object) -> tuple[str, str]:
     return "Count", ""
 
 
+def failures_so_far(job: Object, pod: Object) -> int:
+    """Of its index, this failed pod included."""
+    return earlier_failures(pod) + (failure_action(job, pod)[0] != "Ignore")
+
+
 def verdict_on_indexes(job: Object, completed: Indexes, failed: Indexes) -> Verdict | None:
     spec = job["spec"]
     if len(failed) > spec.get("maxFailedIndexes", len(failed)):

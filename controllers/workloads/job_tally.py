@@ -60,10 +60,11 @@ class Tally:
         succeeded = pod["status"].get("phase") == "Succeeded"
         action, message = ("Count", "") if succeeded else job_rules.failure_action(job, pod)
         is_moot = job_rules.is_indexed(job) and (index is None or (succeeded and index in self.completed))
+        if not is_moot:
+            self.news.append(pod)
         if is_moot or action == "Ignore" or (succeeding and not succeeded):
             self.releasable.append(pod)
             return None
-        self.news.append(pod)
         if succeeded and index is not None:
             return index
         self._uncounted["succeeded" if succeeded else "failed"].append(uid)

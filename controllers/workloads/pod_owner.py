@@ -6,10 +6,11 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from kubesim.controllers.controller import Step, World
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.crew import ACTIVE, STRAY, WRITES_PER_ROUND, Crew
 from kubesim.controllers.workloads.pods import is_active
 from kubesim.controllers.workloads.templates import dependent, inherited_metadata
-from kubesim.controllers.workloads.workload import Workload, is_controlled_by, is_mirrored, selector_of
+from kubesim.controllers.workloads.workload import Workload, is_controlled_by, selector_of
 from kubesim.kube import writes
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Key, Object, controller_of, is_terminating, key_of, labels_of

@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import repeat
 
 from kubesim.controllers.controller import Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.crew import ACTIVE, AVAILABLE, READY, WRITES_PER_ROUND, Crew
 from kubesim.controllers.workloads.pod_owner import PodOwner, active_only
 from kubesim.controllers.workloads.pods import is_active
 from kubesim.controllers.workloads.scale_down import least_valuable_first
-from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, is_mirrored, status_of
+from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, status_of
 from kubesim.kube.cache import by_owner
 from kubesim.kube.clock import timestamp
 from kubesim.kube.errors import ApiError

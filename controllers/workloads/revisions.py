@@ -6,6 +6,7 @@ from itertools import islice
 from typing import ClassVar, TypeVar
 
 from kubesim.controllers.controller import Step
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.crew import Crew
 from kubesim.controllers.workloads.pod_owner import PodOwner
 from kubesim.controllers.workloads.templates import (
@@ -16,7 +17,7 @@ from kubesim.controllers.workloads.templates import (
     unmarked_annotations,
     was_made_from,
 )
-from kubesim.controllers.workloads.workload import is_as_last_observed, is_mirrored, oldest_first, status_of
+from kubesim.controllers.workloads.workload import is_as_last_observed, oldest_first, status_of
 from kubesim.kube import writes
 from kubesim.kube.marks import is_restored
 from kubesim.kube.objects import Object, dig, is_terminating, labels_of

@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 
 from kubesim.controllers.controller import Step, World
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads import stateful_claims
 from kubesim.controllers.workloads.crew import ACTIVE, AVAILABLE, READY, WRITES_PER_ROUND
 from kubesim.controllers.workloads.revisions import RevisedCrew, RevisedOwner, template_in
 from kubesim.controllers.workloads.templates import REVISION_HASH
-from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, is_mirrored, oldest_first, status_of
+from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, oldest_first, status_of
 from kubesim.kube import writes
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Key, Object, dig, is_finished, is_terminating, key_of, labels_of
@@ -110,7 +111,8 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
             current = update
         if not is_terminating(owner):
             yield from self._tend_claims(owner, crew) or self._tend_pods(owner, crew, current)
-        if min(pods.count(("revision", update)), pods.count(READY)) >= len(pods.all) == len(_ordinals(owner)):
+        done = min(pods.count(("revision", update)), pods.count(READY))
+        if _rolls(owner) and done == len(pods.all) == len(_ordinals(owner)):
             current = update
         yield from self.update_status(
             owner,
@@ -148,7 +150,7 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
             if last in pods[AVAILABLE] or all(name in pods[AVAILABLE] for name in condemned if name != last):
                 yield from self.delete_pods(crew, [condemned[last]])
             return
-        if not missing and not crew.deleting and dig(owner, "spec", "updateStrategy", "type") != "OnDelete":
+        if not missing and not crew.deleting and _rolls(owner):
             yield from self._roll(crew)
 
     def _roll(self, crew: StatefulCrew) -> Iterator[Write]:
@@ -220,6 +222,8 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
             pod = crew.pods.all.get(name)
             if mends := list(self._mend_claims(owner, pod, name in crew.pods[CONDEMNED])) if pod else []:
                 steps += mends
+                if name not in crew.pods[CONDEMNED] and any(each.verb == "patch" for each in mends):
+                    self.announce(owner, "SuccessfulUpdate", self.success_message(owner, "update", name))
             else:
                 del crew.claims_unchecked[name]
             if len(steps) >= WRITES_PER_ROUND:
@@ -248,6 +252,10 @@ def _ordinal(name: str) -> int:
 def _ordinals(stateful_set: Object) -> range:
     start = dig(stateful_set, "spec", "ordinals", "start") or 0
     return range(start, start + stateful_set["spec"].get("replicas", 1))
+
+
+def _rolls(stateful_set: Object) -> bool:
+    return bool(dig(stateful_set, "spec", "updateStrategy", "type") != "OnDelete")
 
 
 def _partition(stateful_set: Object) -> int:

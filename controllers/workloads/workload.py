@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from kubesim.controllers.controller import Controller, Step, World
+from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.reporting import Reporter
 from kubesim.controllers.workloads.templates import owner_reference
 from kubesim.kube import writes
 from kubesim.kube.cache import by_owner
 from kubesim.kube.errors import ApiError
-from kubesim.kube.marks import MIRRORED, is_dormant
-from kubesim.kube.objects import Key, Object, annotations_of, controller_of, dig, is_terminating, key_of, labels_of
+from kubesim.kube.marks import is_dormant
+from kubesim.kube.objects import Key, Object, controller_of, dig, is_terminating, key_of, labels_of
 from kubesim.kube.resources import (
     LIMIT_RANGES,
     PRIORITY_CLASSES,
@@ -31,10 +32,6 @@ ADMISSION_INPUTS = (RESOURCE_QUOTAS, LIMIT_RANGES, SERVICE_ACCOUNTS, PRIORITY_CL
 def selector_of(owner: Object) -> Selector:
     selector = owner["spec"].get("selector")
     return selector_from_labels(selector) if owner["kind"] == "ReplicationController" else selector_from(selector)
-
-
-def is_mirrored(obj: Object) -> bool:
-    return MIRRORED in annotations_of(obj)
 
 
 def is_controlled_by(obj: Object, owner: Object) -> bool:

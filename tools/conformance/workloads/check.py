@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 
 from kubesim.kube.resources import PODS
+from kubesim.scheduler.options import SchedulerOptions
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.settings import Settings
 from tools.conformance.workloads.run import Cluster, play
@@ -21,7 +22,7 @@ RECORDINGS = Path(__file__).parent / "recordings"
 
 class SimulatedCluster(Cluster):
     def __init__(self):
-        self._cluster = LocalCluster(Settings())
+        self._cluster = LocalCluster(Settings(scheduler=SchedulerOptions(annotations="never")))
         self._store = self._cluster.server.store
 
     def perform(self, write):
@@ -44,13 +45,13 @@ class SimulatedCluster(Cluster):
 
 
 def differences(name):
-    """A diff of the first check that differs, or nothing."""
+    """A diff of the checks that differ, or nothing."""
     recorded = map(json.loads, (RECORDINGS / f"{name}.jsonl").read_text().splitlines())
+    lines = []
     for real, ours in zip(recorded, play(SimulatedCluster(), name, SCRIPTS[name]), strict=True):
-        if real != ours:
-            lines = (yaml.safe_dump(each, width=200).splitlines() for each in (real, ours))
-            return "\n".join(difflib.unified_diff(*lines, f"Kubernetes: {real['title']}", "kubesim", lineterm=""))
-    return ""
+        texts = (yaml.safe_dump(each, width=200).splitlines() for each in (real, ours))
+        lines += difflib.unified_diff(*texts, f"Kubernetes: {real['title']}", "kubesim", lineterm="")
+    return "\n".join(lines)
 
 
 def main():
