@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from kubesim.kube.marks import MARKS, is_dormant
+from kubesim.kube.names import RESULT_PREFIX
 from kubesim.kube.objects import Object, annotations_of, dig
 from kubesim.kube.resources import CRDS, NODES, PODS, Resource
 
@@ -22,7 +23,7 @@ _POD_SPEC = (
 )
 _POD_STATUS = ("phase", "reason", "startTime", "podIP")
 _POD_CONDITIONS = ("Ready", "PodScheduled", "DisruptionTarget", "PodResizePending")
-_LONGEST_ANNOTATION = 100
+_BULKY_ANNOTATIONS = ("kubectl.kubernetes.io/last-applied-configuration", RESULT_PREFIX)
 
 
 def projection_for(resource: Resource, *, read: bool) -> Projection | None:
@@ -72,7 +73,7 @@ def _pod(pod: Object) -> Object:
     if not is_dormant(pod):
         return pod
     metadata, spec, status = pod["metadata"], pod["spec"], pod["status"]
-    annotations = {key: text for key, text in annotations_of(pod).items() if len(text) <= _LONGEST_ANNOTATION}
+    annotations = {key: text for key, text in annotations_of(pod).items() if not key.startswith(_BULKY_ANNOTATIONS)}
     common_spec, common_status = _picked(spec, _POD_SPEC), {}
     for key in ("containers", "initContainers"):
         if key in spec:

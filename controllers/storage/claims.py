@@ -110,6 +110,10 @@ class ClaimBinder(Controller):
         if is_terminating(claim) or self.cache.get(VOLUMES, provisioning.volume_name_for(claim)):
             return
         selected, provisioner = annotations.get(SELECTED_NODE), provisioning.provisioner_of(storage_class)
+        if "selector" in claim["spec"] and not selected:  # With a node selected, a refusal would stall the scheduler.
+            why = f"failed to provision volume with StorageClass {quoted(class_name)}: claim Selector is not supported"
+            yield self._warning(claim, "ProvisioningFailed", why)
+            return
         node = self.cache.get(NODES, selected) if selected else None
         requirements = provisioning.placement(storage_class, node)
         if requirements is None or (selected and node is None):

@@ -143,6 +143,12 @@ def test_a_later_default_class_applies_only_to_claims_that_name_none(sim):
     assert (binding(sim)[0], binding(sim, "classless")[0]) == ("Bound", "Pending")
 
 
+def test_nothing_is_provisioned_for_a_claim_that_selects_its_volume(sim):
+    sim.create(make_class("c"), make_claim("data", storageClassName="c", selector={"matchLabels": {"a": "b"}}))
+    sim.settle()
+    assert (phases(sim), [reason for reason, _ in sim.events_of("data")]) == ({}, ["ProvisioningFailed"])
+
+
 def test_a_repeated_event_is_counted(sim):
     sim.create(make_class("local", NO_PROVISIONER), make_claim("data", storageClassName="local"))
     sim.settle()
