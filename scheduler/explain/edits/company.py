@@ -32,9 +32,11 @@ def spread(at: Situation) -> Iterator[Edit]:
 def pod_affinity(at: Situation) -> Iterator[Edit]:
     for field, words in (("podAffinity", "affinity"), ("podAntiAffinity", "anti-affinity")):
         path = ("affinity", field, REQUIRED)
-        for term in dig(at.pod.spec, *path) or ():
+        terms = dig(at.pod.spec, *path) or ()
+        for number, term in enumerate(terms, 1):
             pods = str(selector_from(term.get("labelSelector"))) or "all pods"
             text = f"drop the pod's required {words} to {pods} over {term['topologyKey']}"
+            text += f" (term {number})" if len(terms) > 1 else ""
             yield Edit(POD, text, 4, partial(remove_item, path, term))
     for other, name in at.table.placed:
         for term in dig(other.spec, "affinity", "podAntiAffinity", REQUIRED) or ():

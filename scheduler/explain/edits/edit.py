@@ -11,12 +11,13 @@ from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.pod_info import PodInfo
 
 POD, NODE, DELETION = "pod", "node", "deletion"
+JOB_TRACKING = "batch.kubernetes.io/job-tracking"  # a finalizer that the Job controller removes by itself
 
 
 @dataclass(frozen=True)
 class Edit:
     target: str  # POD, NODE or DELETION
-    text: str  # an order, in lower case
+    text: str  # an order, in lower case, that no other edit shares
     cost: float  # how much it asks of the user
     change: Callable[[Object], object] | None = None  # alters a copy of the pod's spec, or of the node
     in_place: bool = False  # whether an existing pod may be changed so
@@ -32,8 +33,9 @@ class Situation(NamedTuple):
 
 
 def deletion(victim: PodInfo, at: Situation) -> Iterator[Edit]:
-    """Pods that are tied to their node would only come back. Of the rest, unimportant and large ones cost least."""
-    if (controller_of(victim.obj) or EMPTY).get("kind") not in ("DaemonSet", "Node"):
+    """A pod that is tied to its node would come back, and one with a finalizer would stay. Large ones cost least."""
+    tied = (controller_of(victim.obj) or EMPTY).get("kind") in ("DaemonSet", "Node")
+    if not tied and set(victim.obj["metadata"].get("finalizers", ())) <= {JOB_TRACKING}:
         size = max((min(victim.requests.get(name, 0) / n, 1) for name, n in at.pod.requests.items() if n), default=0)
         cost = 6 + (victim.priority > at.pod.priority) + (victim.priority >= at.pod.priority) - size / 2
         yield Edit(DELETION, f"delete the pod {victim}", cost, victim=victim)

@@ -132,6 +132,24 @@ CASES = {
         "InterPodAffinity",
         "anti-affinity",
     ),
+    "two terms that read alike": (
+        [A],
+        {
+            "affinity": {
+                "podAffinity": {
+                    REQUIRED: [{"topologyKey": ZONE, "labelSelector": {}, "namespaces": [each]} for each in "xy"]
+                }
+            }
+        },
+        "InterPodAffinity",
+        "(term 2)",
+    ),
+    "a pod that a finalizer would keep": (
+        [A, {**make_pod("old", "4"), "metadata": {"name": "old", "finalizers": ["example.com/hold"]}}],
+        {"cpu": "1"},
+        "NodeResourcesFit",
+        "Raise a's allocatable cpu",
+    ),
     "another node's pod objects": (
         [A, make_node("b", zone="z1"), make_pod("shy", nodeName="b", affinity=pod_rule("podAntiAffinity", ZONE))],
         {"labels": WEB},
