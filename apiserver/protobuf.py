@@ -17,6 +17,7 @@ MAGIC = b"k8s\0"
 
 _VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 _EPOCH = datetime(1970, 1, 1)
+_NEVER_OMITTED = ("struct", "IntOrString", "RawExtension")
 _SCHEMA = "apiextensions.v1.JSONSchemaProps"
 # Of any group version, since clients send them in that of the resource.
 _META_KINDS = {kind: f"meta.v1.{kind}" for kind in ("DeleteOptions", "Status")}
@@ -148,7 +149,7 @@ def _fill(result: Object, plan: Plan, data: Any) -> None:
             pair: dict[int, Any] = dict(_fields(raw))  # type: ignore[arg-type]
             result.setdefault(name, {})[_text(pair.get(1, b""))] = read(pair.get(2, b""))
         # Go writes the zero values that its JSON leaves out.
-        elif (value := read(raw)) or field.pointer or not field.omitempty or kind in ("struct", "IntOrString"):
+        elif (value := read(raw)) or field.pointer or not field.omitempty or kind in _NEVER_OMITTED:
             result[name] = value
 
 

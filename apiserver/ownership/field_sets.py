@@ -25,7 +25,8 @@ def tree(children: Tree, member: bool, prefix: str = "") -> FieldSet:
     key = (member, prefix, *children, *map(id, children.values()))
     if (known := _shared.get(key)) is None:
         known = {".": MEMBER} if member else {}
-        known.update({prefix + name: children[name] for name in sorted(children)})
+        for name in sorted(children):
+            known[prefix + name] = children[name]
         if len(_shared) >= MAX_SHARED_TREES:
             _shared.clear()
         if len(children) <= _MAX_SHARED_WIDTH:
@@ -57,6 +58,8 @@ def difference(one: FieldSet, other: FieldSet) -> FieldSet:
         return one
     if one is other:
         return None
+    if one and other and one.keys().isdisjoint(other):
+        return one
     shrunk = {key: left for key in other if key in one and (left := difference(one[key], other[key])) is not one[key]}
     if not shrunk and not (is_member(other) and is_member(one)):
         return one

@@ -1,7 +1,9 @@
 """What ownership needs to know of a type: which parts can have owners of their own, and what names a list's items."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import Any
 
 import orjson
@@ -17,13 +19,23 @@ _SCALARS = {
 }
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Layout:
     holds: str  # map, list, string, numeric, boolean, scalar or anything
     divisible: Any = None  # dict or list, if a value of that type is not owned as one piece
     fields: dict[str, "Layout"] = field(default_factory=dict, repr=False)
     item: "Layout | None" = field(default=None, repr=False)  # of a list, or of a map's keys beyond `fields`
     keys: tuple[tuple[str, Any], ...] = ()  # of a list of maps: the fields that name an item, with their defaults
+
+    @cached_property
+    def _branches(self) -> frozenset[str]:
+        return frozenset(name for name, each in self.fields.items() if each.divisible)
+
+    def branches_in(self, value: Object) -> Iterable[str]:
+        """The keys of a map whose values may have parts of their own."""
+        if self.item and self.item.divisible:
+            return value
+        return () if self._branches.isdisjoint(value) else filter(self._branches.__contains__, value)
 
     def child(self, name: str) -> "Layout":
         return self.fields.get(name) or self.item or OPAQUE
@@ -32,11 +44,23 @@ class Layout:
         """The key of a list's item in a field set."""
         if not self.keys or type(item) is not dict:
             return "v:" + _json(item)
-        values = [item.get(name, default) for name, default in self.keys]
         try:
-            return _keyed_step(self, *values)
+            if len(self.keys) == 1:
+                return _keyed_step(self, item.get(*self.keys[0]))
+            return _keyed_step(self, *starmap(item.get, self.keys))
         except TypeError:  # Not hashable, and so not valid either.
-            return _keyed_step.__wrapped__(self, *values)
+            return _keyed_step.__wrapped__(self, *starmap(item.get, self.keys))
+
+    def outline(self, value: Any) -> Hashable:
+        """All that a value's field set depends on: its keys, its items' names, and which of its leaves are zero."""
+        if type(value) is not self.divisible or not value:
+            return value is None
+        if type(value) is list:
+            return *map(self.step_of, value), *map(self.child("").outline, value)
+        parts = [*value, *map(bool, value.values())]
+        for name in self.branches_in(value):
+            parts.append(self.child(name).outline(value[name]))
+        return tuple(parts)
 
 
 def _json(value: Any) -> str:

@@ -3,7 +3,7 @@
 from functools import cache
 
 from kubesim.apiserver.ownership import managers
-from kubesim.apiserver.ownership.comparing import Ignored, compare
+from kubesim.apiserver.ownership.comparing import Ignored, compare, created
 from kubesim.apiserver.ownership.field_sets import FieldSet, at_path, intersection, union
 from kubesim.apiserver.ownership.managers import APPLY, UPDATE, Entries, Manager, fields_of
 from kubesim.apiserver.request import Request
@@ -52,8 +52,10 @@ def track(request: Request, new: Object, old: Object | None, now: str) -> None:
     entries = stored = old["metadata"].get("managedFields", ()) if old else ()
     if (given := metadata.get("managedFields")) and given is not stored and not request.subresource:
         entries = () if given == [{}] else given if managers.are_usable(given) else stored
-    if old and not entries:  # An object without managers stays so until it is applied to.
-        return managers.record(metadata, [])
+    if not entries:
+        # An object without managers stays so until it is applied to.
+        fields = None if old else created(strategy.layout, strategy.blank, new, ignored_by(request))
+        return managers.record(metadata, manager_of(request, UPDATE).entry(fields, now))
     changed, removed = compare(strategy.layout, old or strategy.blank, new, ignored_by(request))
     if old and entries is stored and not changed and not removed:
         metadata["managedFields"] = stored

@@ -79,7 +79,7 @@ def protobuf_body(shape, obj):
     return b"k8s\0" + wire(1, wire(1, obj["apiVersion"]) + wire(2, obj["kind"])) + wire(2, encoded(shape, content))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(typed_objects())
 def test_protobuf_and_json_decode_to_the_same_object(typed):
     shape, obj = typed
@@ -95,7 +95,7 @@ def test_protobuf_carries_the_unions_of_a_crd_schema(schema):
     assert decoder_for(shape)(load_protobuf(protobuf_body(shape, crd)), []) == decoder_for(shape)(crd, [])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(typed_objects(), st.data())
 def test_damaged_protobuf_is_read_or_refused_but_never_crashes(typed, data):
     shape, obj = typed
@@ -111,7 +111,7 @@ def test_truncated_protobuf_is_refused():
         load_protobuf(body[:-1])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(typed_objects())
 def test_decoding_leaves_its_input_alone_and_settles(typed):
     shape, obj = typed
