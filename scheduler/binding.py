@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from kubesim.kube import writes
 from kubesim.kube.clock import Clock
 from kubesim.kube.component import Client
 from kubesim.kube.errors import ApiError
+from kubesim.kube.resources import PODS
 from kubesim.kube.timers import Timers
 from kubesim.kube.writes import Write
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.extenders.rounds import Advice, ask_to_bind
 from kubesim.scheduler.invocation import AttemptError
 from kubesim.scheduler.plugin import SKIP, Plugin, Refusal, Wait
 
@@ -147,6 +150,31 @@ class Binder:
 
     def _bind(self, binding: Binding) -> None:
         cycle, binding.point = binding.cycle, "bind"
+        for extender in cycle.profile.extenders:
+            if extender.handles("bind", cycle.pod.obj):
+                call = partial(ask_to_bind, extender, cycle.pod.obj, cycle.attempt.node)
+                return self._client.offload(call, partial(self._extender_answered, binding))
+        self._run_bind_plugins(binding)
+
+    def _extender_answered(self, binding: Binding, advice: Advice) -> None:
+        cycle, attempt = binding.cycle, binding.cycle.attempt
+        attempt.extender_replies.update(advice.replies)
+        try:
+            if advice.error:
+                raise AttemptError(advice.error)
+            if not advice.bound_by:
+                return self._run_bind_plugins(binding)
+            attempt.note("bind", advice.bound_by, "success")
+            # The extender wrote the Binding, so the annotations that ours would have carried need a write of their own.
+            metadata = self._annotate(cycle, writes.bind(cycle.pod.obj, attempt.node)).body["metadata"]
+            if annotations := metadata.get("annotations"):
+                self._client.send(writes.patch(PODS, cycle.pod.obj, {"metadata": {"annotations": annotations}}))
+        except AttemptError as error:
+            attempt.fail(str(error))
+        self._finish(binding)
+
+    def _run_bind_plugins(self, binding: Binding) -> None:
+        cycle = binding.cycle
         for plugin in cycle.profile.at["bind"]:
             write = cycle.call("Bind", plugin, plugin.bind, cycle, cycle.attempt.node)
             if write is not SKIP:

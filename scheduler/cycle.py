@@ -1,7 +1,7 @@
 """One pod's passage through the extension points, and the filter phase that several of them share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,11 @@ from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.profile import Profile
 from kubesim.scheduler.verdicts import Objection, Verdicts
 
+if TYPE_CHECKING:
+    from kubesim.scheduler.plugins.victims import Candidate
+
 T = TypeVar("T")
+FindCandidates = Callable[[], list["Candidate"]]
 
 
 class Cycle:
@@ -27,6 +31,8 @@ class Cycle:
         self.call = invoker.logging_to(self.attempt.timings).call
         self.nominated_node = ""  # the node held for this pod by an earlier preemption
         self.allowed: Mask | None = None  # the rows that PreFilter left, if it narrowed them
+        # Set when extenders have a say in preemption: it stands in for the search for candidates.
+        self.review_candidates: Callable[[FindCandidates], list[Candidate]] | None = None
         self._filters = profile.at["filter"]
         self._state: dict[object, Any] = {}
 

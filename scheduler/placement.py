@@ -1,6 +1,7 @@
 """The scheduling cycle: find the feasible nodes, score them and pick one, or say why there is none."""
 
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,11 @@ MIN_NODES_TO_FIND = 100
 MIN_PERCENTAGE = 5
 
 
+class DeadEnd(NamedTuple):
+    verdicts: Verdicts
+    message: str
+
+
 def nodes_to_find(nodes: int, percentage: int) -> int:
     """How many feasible nodes end the search."""
     if nodes < MIN_NODES_TO_FIND:
@@ -29,29 +35,34 @@ class Placer:
         self.ties = ties
         self.next_start = 0  # Each search goes on where the last one stopped.
 
-    def find_feasible(self, cycle: Cycle) -> bool:
-        """Fills in the attempt's examined and feasible rows, or rejects it."""
+    def place(self, cycle: Cycle) -> None:
+        """Gives the attempt its node, or its reason. Raises AttemptError."""
+        if dead_end := self.search(cycle):
+            return self.give_up(cycle, dead_end)
+        self.score(cycle)
+        self.select(cycle)
+
+    def search(self, cycle: Cycle, *, try_nominated: bool = True) -> DeadEnd | None:
+        """Fills in the attempt's examined and feasible rows."""
         attempt, table = cycle.attempt, cycle.table
         if not table.nodes:
-            attempt.reject("no nodes available to schedule pods", ())
-            return False
+            return DeadEnd(Verdicts(0), "no nodes available to schedule pods")
         if refused := cycle.run_pre_filters():
             plugin, refusal = refused
             verdicts = Verdicts(len(table))
             verdicts.add(plugin.name, Rejection(refusal.message, verdicts.feasible, refusal.resolvable))
-            self.give_up(cycle, verdicts, f"0/{len(table)} nodes are available: {refusal.message}.")
-            return False
+            return DeadEnd(verdicts, f"0/{len(table)} nodes are available: {refusal.message}.")
         verdicts = attempt.verdicts = cycle.run_filters(NodeView(table))
-        row = table.rows.get(cycle.nominated_node)
+        row = table.rows.get(cycle.nominated_node) if try_nominated else None
         if row is not None and verdicts.feasible[row]:
             attempt.examined = attempt.feasible = np.array([row], np.int64)
         else:
-            self._search(cycle, verdicts.feasible)
-        if not len(attempt.feasible):
-            self.give_up(cycle, verdicts, unavailable_message(len(table), verdicts.reasons()))
-        return len(attempt.feasible) > 0
+            self._visit(cycle, verdicts.feasible)
+        if len(attempt.feasible):
+            return None
+        return DeadEnd(verdicts, unavailable_message(len(table), verdicts.reasons()))
 
-    def _search(self, cycle: Cycle, feasible: Mask) -> None:
+    def _visit(self, cycle: Cycle, feasible: Mask) -> None:
         """Picks out the nodes that kube-scheduler, with one worker, would have looked at."""
         order = cycle.table.search_order
         if cycle.allowed is not None:
@@ -60,14 +71,17 @@ class Placer:
             return
         start = self.next_start % len(order)
         order = np.concatenate((order[start:], order[:start]))
-        wanted = nodes_to_find(len(order), cycle.profile.percentage_of_nodes) if cycle.profile.at["score"] else 1
+        wanted = nodes_to_find(len(order), cycle.profile.percentage_of_nodes) if cycle.profile.compares_nodes else 1
         passed = feasible.take(order).nonzero()[0]
         # It stops on meeting one feasible node too many, and does not count that one.
         visited = int(passed[wanted]) if len(passed) > wanted else len(order)
         cycle.attempt.examined, cycle.attempt.feasible = order[:visited].copy(), order.take(passed[:wanted])
         self.next_start = (self.next_start + visited) % len(cycle.table)
 
-    def give_up(self, cycle: Cycle, verdicts: Verdicts, message: str) -> None:
+    def give_up(self, cycle: Cycle, dead_end: DeadEnd) -> None:
+        verdicts, message = dead_end
+        if not cycle.table.nodes:
+            return cycle.attempt.reject(message, ())
         remedy = cycle.attempt.remedy = _run_post_filters(cycle, verdicts)
         cycle.attempt.reject(f"{message} {remedy.message}".rstrip(), cycle.rejecting_plugins(verdicts))
 

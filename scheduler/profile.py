@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kubesim.scheduler.extenders.extender import Extender
 from kubesim.scheduler.plugin import Plugin
 
 # Each extension point, by its name in the configuration, and the methods by which a plugin extends it.
@@ -32,6 +33,14 @@ class Profile:
     at: dict[str, list[Plugin]]  # by extension point, in the order they run
     weights: dict[str, int]  # of the score plugins
     percentage_of_nodes: int = 0  # 0 adapts to the cluster's size
+    extenders: tuple[Extender, ...] = ()
+
+    @property
+    def compares_nodes(self) -> bool:
+        """If not, the search ends at the first feasible node."""
+        return bool(self.at["score"]) or any(
+            "filter" in each.verbs or "prioritize" in each.verbs for each in self.extenders
+        )
 
 
 @dataclass(frozen=True)

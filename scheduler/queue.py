@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any
 
 from kubesim.kube.clock import Clock
+from kubesim.kube.resources import PODS
 from kubesim.kube.timers import Timers
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.invocation import AttemptError, Invoker
@@ -55,6 +56,7 @@ class SchedulingQueue:
         self._call = invoker.call
         self.initial_backoff: float = 1
         self.max_backoff: float = 10
+        self.changes_noticed = 0
         self._entries: dict[str, Entry] = {}
         self._heap: list[tuple[bool, tuple[Any, ...], int, Entry]] = []
         self._tickets = itertools.count(1)
@@ -109,6 +111,14 @@ class SchedulingQueue:
         entry.state = State.BACKOFF
         self._delays.set(entry, entry.backoff_until, finishing=entry.errors <= ERRORS_AWAITED)
 
+    def update(self, entry: Entry, pod: PodInfo) -> None:
+        """A pod that has changed may now be gated, sort elsewhere, or fit."""
+        entry.pod = pod
+        if entry.state is State.ACTIVE:
+            self._admit(entry)
+        else:
+            self.retry(entry)
+
     def put_back(self, entry: Entry) -> None:
         """For a pod whose attempt was given up before it had an outcome."""
         self._admit(entry)
@@ -125,7 +135,10 @@ class SchedulingQueue:
 
     def notice(self, change: Change, after_turn: int = 0) -> None:
         """Retries the parked pods that this change could help, of those last tried after the given turn."""
+        self.changes_noticed += change.what != PODS
         for plugin, entries in list(self._parked.items()):
+            if change.what == PODS and (plugin is None or plugin.retry_on is None):
+                continue  # A pod's own failure is such a change. The triggers cover those that matter.
             if plugin is None or change.what is Trigger.NODE_ADDED:
                 helped = list(entries)
             elif plugin.retry_on is None or change.what in plugin.retry_on:

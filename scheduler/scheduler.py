@@ -16,6 +16,7 @@ from kubesim.scheduler.config.startup import Startup, prepare
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.explain.annotations import Annotator
 from kubesim.scheduler.explain.explainer import Explainer
+from kubesim.scheduler.extenders.consultation import Consultation, Progress
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.invocation import AttemptError, Invoker
 from kubesim.scheduler.node_info import NodeInfo
@@ -46,6 +47,7 @@ class Scheduler:
         self.explainer = Explainer(self)
         self.observers = Observers(self.cache, client, self._known_objects)
         self.setup = Setup({})
+        self._consulting: tuple[Entry, Consultation] | None = None  # the attempt that waits for extenders
         for resource in (SCHEDULER_CONFIGURATIONS, NODES, PODS):
             client.watch(resource)
         self.configurator = Configurator(startup, partial(Handle, self), self.install)
@@ -55,6 +57,8 @@ class Scheduler:
         """Switches to a configuration. Every pod whose binding has not been sent yet starts again under it."""
         self.setup = setup
         self.queue.initial_backoff, self.queue.max_backoff = setup.initial_backoff, setup.max_backoff
+        if self._consulting:
+            self._stop_consulting(self._consulting[0].pod.uid)
         self.queue.reorder()
         self.observers.switch(setup)
         for pod in self.pending.values():
@@ -86,14 +90,18 @@ class Scheduler:
     def work(self) -> bool:
         for _ in range(PODS_PER_STRETCH):
             resumed = self.binder.work()
-            if entry := self.queue.pop():
+            if self._consulting:
+                if not self._consult(*self._consulting) and not resumed:
+                    return False
+            elif entry := self.queue.pop():
                 self._schedule(entry)
             elif not resumed:
                 return False
         return True
 
     def wake_at(self) -> float | None:
-        return min((at for at in (self.queue.wake_at(), self.binder.wake_at()) if at is not None), default=None)
+        times = None if self._consulting else self.queue.wake_at(), self.binder.wake_at()
+        return min((at for at in times if at is not None), default=None)
 
     def waiting_for(self) -> str | None:
         return self.queue.waiting_for() or self.binder.waiting_for()
@@ -120,12 +128,15 @@ class Scheduler:
         old = self.table.put(node := NodeInfo(obj))
         for trigger in node_triggers(old, node):
             self.queue.notice(Change(trigger, old.obj if old else None, obj))
+        if old and _other_facts(old.obj) != _other_facts(obj):  # for extenders, and plugins retried on any change
+            self.queue.notice(Change(NODES, old.obj, obj))
 
     def _pod_pending(self, obj: Object) -> None:
         old = self.pending.get(obj["metadata"]["uid"])
         if old and old.adopt(obj):
             return
         pod = self.pending[obj["metadata"]["uid"]] = PodInfo(obj)
+        self._stop_consulting(pod.uid)
         if pod.terminating:
             self.binder.withdraw(pod.uid, "the pod is being deleted")
         self._enqueue(pod)
@@ -136,8 +147,7 @@ class Scheduler:
         profile = None if pod.terminating else self.setup.profiles.get(pod.spec["schedulerName"])
         entry = self.queue.get(pod.uid)
         if entry and entry.profile is profile:
-            entry.pod = pod
-            self.queue.retry(entry)
+            self.queue.update(entry, pod)
         else:
             self.queue.remove(pod.uid)
             if profile:
@@ -148,6 +158,7 @@ class Scheduler:
 
     def _stop_scheduling(self, uid: str, node: str) -> None:
         if pod := self.pending.pop(uid, None):
+            self._stop_consulting(uid)
             self.queue.remove(uid)
             self.binder.withdraw(uid, "the pod no longer needs a node")
             if (held := self.table.nominated.remove(uid)) and held[1] != node:
@@ -173,21 +184,53 @@ class Scheduler:
             self.queue.notice(Change(Trigger.POD_REMOVED, obj, None))
 
     def _schedule(self, entry: Entry) -> None:
-        cycle = Cycle(entry.pod, entry.profile, self.table, self.invoker, self.clock.now())
-        if held := self.table.nominated.remove(entry.pod.uid):  # A pod must not make room for itself.
-            cycle.nominated_node = held[1]
+        held = self.table.nominated.remove(entry.pod.uid)  # A pod must not make room for itself.
+        new_cycle = partial(self._new_cycle, entry, held[1] if held else "")
+        fault = entry.fault or self.observers.fault_in(entry.profile)
+        if entry.profile.extenders and not fault:
+            self._consulting = (
+                entry,
+                Consultation(new_cycle, self.placer, self.client, lambda: self.queue.changes_noticed),
+            )
+            return
+        cycle = new_cycle()
         try:
-            if fault := entry.fault or self.observers.fault_in(entry.profile):
+            if fault:
                 raise AttemptError(fault)
-            if self.placer.find_feasible(cycle):
-                self.placer.score(cycle)
-                self.placer.select(cycle)
+            self.placer.place(cycle)
         except AttemptError as error:
             cycle.attempt.fail(str(error))
+        self._conclude(cycle, entry)
+
+    def _new_cycle(self, entry: Entry, nominated_node: str) -> Cycle:
+        cycle = Cycle(entry.pod, entry.profile, self.table, self.invoker, self.clock.now())
+        cycle.nominated_node = nominated_node
+        return cycle
+
+    def _consult(self, entry: Entry, consultation: Consultation) -> bool:
+        """False while the extenders have not answered."""
+        progress = consultation.advance()
+        if progress is Progress.OVERTAKEN:
+            self._stop_consulting(entry.pod.uid)
+        elif progress is Progress.DECIDED:
+            self._consulting, missed_changes = None, consultation.saw_changes
+            self._conclude(consultation.cycle, entry)
+            if missed_changes:
+                self.queue.retry(entry)
+        return progress is not Progress.WAITING
+
+    def _stop_consulting(self, uid: str) -> None:
+        """If the extenders are being asked about this pod, it goes back to the queue and their answer is dropped."""
+        if self._consulting and self._consulting[0].pod.uid == uid:
+            (entry, consultation), self._consulting = self._consulting, None
+            self.nominate(entry.pod, consultation.cycle.nominated_node)
+            self.queue.put_back(entry)
+
+    def _conclude(self, cycle: Cycle, entry: Entry) -> None:
         self.explainer.record(cycle)
         if cycle.attempt.reason:
             return self._attempt_failed(cycle, entry)
-        if held and held[1] != cycle.attempt.node:
+        if cycle.nominated_node not in ("", cycle.attempt.node):
             self.queue.notice(Change(Trigger.POD_REMOVED, entry.pod.obj, None))
         self.binder.start(cycle)
 
@@ -225,6 +268,11 @@ class Scheduler:
             self.queue.reject(entry, attempt.rejected_by)
         else:
             self.queue.fail(entry)
+
+
+def _other_facts(node: Object) -> object:
+    conditions = [(each.get("type"), each.get("status")) for each in node["status"].get("conditions") or ()]
+    return node["metadata"].get("annotations"), conditions
 
 
 def scheduler_factory(options: SchedulerOptions) -> ComponentFactory:

@@ -1,6 +1,7 @@
 """Builds the profiles of a completed configuration, and the plugins in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from kubesim.kube.errors import FieldError
 from kubesim.kube.objects import Object, deep_copy
@@ -14,6 +15,7 @@ from kubesim.scheduler.config.plugin_sets import (
     score_weights,
 )
 from kubesim.scheduler.config.problems import ConfigurationError
+from kubesim.scheduler.extenders.extender import Extender
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.profile import EXTENSION_POINTS, Profile, Setup, extends
@@ -24,14 +26,26 @@ HandleFor = Callable[[str, str], Handle]  # by profile and plugin
 def assemble(configuration: Configuration, classes: PluginClasses, handle_for: HandleFor) -> Setup:
     """Raises ConfigurationError if a plugin will not start."""
     document = configuration.document
+    extenders = _extenders(document.get("extenders", ()))
     profiles = [
-        _profile(profile, f"profiles[{index}]", configuration, classes, handle_for)
+        replace(_profile(profile, f"profiles[{index}]", configuration, classes, handle_for), extenders=extenders)
         for index, profile in enumerate(document["profiles"])
     ]
     for profile in profiles:  # There is one queue, and so one order.
         profile.at["queueSort"] = profiles[0].at["queueSort"]
     backoffs = document["podInitialBackoffSeconds"], document["podMaxBackoffSeconds"]
     return Setup({profile.name: profile for profile in profiles}, *backoffs)
+
+
+def _extenders(configs: Iterable[Object]) -> tuple[Extender, ...]:
+    extenders = []
+    for index, config in enumerate(configs):
+        try:
+            extenders.append(Extender(config))
+        except (OSError, ValueError) as error:
+            problem = FieldError(f"extenders[{index}].tlsConfig", "FieldValueInvalid", f"Invalid value: {error}")
+            raise ConfigurationError([problem]) from None
+    return tuple(sorted(extenders, key=lambda each: each.ignorable))  # kube-scheduler asks the ignorable ones last.
 
 
 def _profile(

@@ -14,6 +14,7 @@ from kubesim.scheduler.config.plugin_args import completed_args
 from kubesim.scheduler.config.plugin_sets import DROPPED, MULTI_POINT, PluginClasses, running_order
 from kubesim.scheduler.config.problems import ConfigurationError, refuse
 from kubesim.scheduler.config.versions import V1BETA2, plugins_from_v1beta2, read_version
+from kubesim.scheduler.extenders.transport import is_http_url
 
 DEFAULT_PROFILE = "default-scheduler"
 _DEFAULTS = {
@@ -71,6 +72,11 @@ def complete(given: Any, classes: PluginClasses) -> Configuration:
     refuse((*_setting_problems(document), *_profile_name_problems(profiles), *_extender_problems(extenders)))
 
     configuration = Configuration(document)
+    for index, extender in enumerate(extenders):
+        if not is_http_url(extender["urlPrefix"]):
+            configuration.warnings.append(
+                f"extenders[{index}].urlPrefix is not an http or https URL: its calls will fail"
+            )
     for index, profile in enumerate(profiles):
         path = f"profiles[{index}]"
         profile["plugins"] = _completed_plugins(profile.get("plugins", {}), version, classes, path, configuration)

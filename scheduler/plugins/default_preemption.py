@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -49,7 +50,8 @@ class DefaultPreemption(Plugin):
         )
         if has_victims.any():
             emptied = cycle.run_filters(NodeView(table).adjusted(WithoutLowerPriority(priority)))
-            if candidates := self._candidates(cycle, hopeful, has_victims & emptied.feasible):
+            find = partial(self._candidates, cycle, hopeful, has_victims & emptied.feasible)
+            if candidates := cycle.review_candidates(find) if cycle.review_candidates else find():
                 best = min(candidates, key=Candidate.cost)
                 if is_dormant(cycle.pod.obj):  # An import must not delete running pods.
                     would = f"it would evict {', '.join(map(str, best.victims))} from node {best.node}"
