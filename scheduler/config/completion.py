@@ -60,8 +60,7 @@ def complete(given: Any, classes: PluginClasses) -> Configuration:
     """Completing the result again changes nothing. Raises ConfigurationError."""
     stated, version = read_version(given)
     document = {**_DEFAULTS, **stated}
-    if document["enableProfiling"]:
-        document.setdefault("enableContentionProfiling", True)
+    document.setdefault("enableContentionProfiling", document["enableProfiling"])
     for section, defaults in _SECTION_DEFAULTS.items():
         document[section] = {**defaults, **stated.get(section, {})}
     if extenders := [_completed_extender(each) for each in document.pop("extenders", ())]:

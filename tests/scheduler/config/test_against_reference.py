@@ -20,6 +20,7 @@ from tests.support.programs import program
 CLASSES, _ = plugin_classes((), ())
 FIT, BALANCE, SPREAD = "NodeResourcesFit", "NodeResourcesBalancedAllocation", "PodTopologySpread"
 ZONES = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+NEWER = ("SchedulingGates", "DynamicResources", "VolumeBinding")  # in 1.34 at points where 1.25 lacks them
 GPU = {"name": "example.com/gpu", "ignoredByScheduler": True}
 URL = "http://127.0.0.1:1"  # never called: only the configuration is read
 
@@ -192,9 +193,6 @@ def test_v1beta2_keeps_its_own_order_and_weights(reference, seed):
     assert {name: weights[name] for name in running_order(ours, "score", CLASSES) if name not in NEWER} == {
         each["name"]: each["weight"] or 1 for each in theirs["score"].get("enabled", ())
     }
-
-
-NEWER = ("SchedulingGates", "DynamicResources", "VolumeBinding")  # in 1.34 at points where 1.25 lacks them
 
 
 def test_v1beta3_has_the_weights_of_v1_and_is_warned_of_dropped_plugins(reference):

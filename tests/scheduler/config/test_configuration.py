@@ -123,7 +123,7 @@ def test_weights_reach_the_scores():
     sim = sim_with(with_plugins(score={"disabled": named("*"), "enabled": [{"name": "TaintToleration", "weight": 7}]}))
     sim.create(make_node("a"), make_node("b"), make_pod("p"))
     sim.settle()
-    assert result_of(sim, "p", "finalscore-result") == dict.fromkeys("ab", {"TaintToleration": "700"})
+    assert result_of(sim, "p", "finalscore-result") == {node: {"TaintToleration": "700"} for node in "ab"}
 
 
 def test_a_stored_configuration_that_this_scheduler_cannot_run_leaves_the_old_one(sim, caplog):

@@ -1,0 +1,10 @@
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+profiles:
+  - plugins:
+      multiPoint:
+        enabled:
+          - name: Coscheduling
+      queueSort:
+        disabled:
+          - name: PrioritySort
