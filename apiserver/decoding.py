@@ -94,7 +94,7 @@ def _in_utc(text: str, precision: str) -> str | None:
 
 def _time(precision: str, layout: str, value: Any, unknown: list[str]) -> str | None:
     try:
-        return _in_utc(_plain("string", value, unknown), precision)
+        return _in_utc(value if type(value) is str else _plain("string", value, unknown), precision)
     except (ValueError, OverflowError):
         raise Mismatch(f'parsing time {quoted(value)} as "{layout}": not a time of that form') from None
 

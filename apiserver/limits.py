@@ -16,7 +16,9 @@ def _is_deeper(value: Any, limit: int) -> bool:
     for _ in range(limit):
         parts = (each.values() if type(each) is dict else each for each in level)
         level = [child for children in parts for child in children if type(child) in (dict, list)]
-    return bool(level)
+        if not level:
+            return False
+    return True
 
 
 def encoded(value: Any, max_depth: int = MAX_DEPTH) -> bytes:

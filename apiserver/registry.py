@@ -57,7 +57,9 @@ class Registry:
         if verb == "expire":  # No HTTP method maps to it: only components send it.
             return expire
         if (entry := strategy.discovery.get(subresource)) is None:
-            raise ApiError.no_such_path()
+            raise (
+                ApiError.no_such_path() if strategy.is_builtin else ApiError.not_found(strategy.resource, request.name)
+            )
         if verb not in entry["verbs"]:
             raise ApiError.method_not_allowed()
         special = self._handlers.get((strategy.resource.name, subresource, verb))
@@ -142,6 +144,7 @@ class Registry:
         """Replaces a stored object with one that has been decoded."""
         strategy, meta = request.strategy, new["metadata"]
         old = strategy.from_storage(record.obj)
+        meta.pop("selfLink", None)
         track(request, new, old, self.now())
         review = Review("update", request, new, old)
         self.admission.mutate(review)
@@ -158,7 +161,10 @@ class Registry:
                 problems = strategy.validate_subresource_update(new, old, request.subresource)
             else:
                 problems = strategy.validate_update(new, old)
-        self._refuse_invalid(strategy, new, metadata.update_errors(meta, old["metadata"]), problems)
+        untouched = {**meta, "managedFields": None} == {**old["metadata"], "managedFields": None}
+        self._refuse_invalid(
+            strategy, new, () if untouched else metadata.update_errors(meta, old["metadata"]), problems
+        )
         self.admission.validate(review)
         if "deletionTimestamp" in meta and not meta.get("deletionGracePeriodSeconds") and not strategy.is_held(new):
             self.remove(request, record)

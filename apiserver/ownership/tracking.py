@@ -73,7 +73,7 @@ def _track_scale(request: Request, new: Object, old: Object) -> None:
         applier = manager_of(request, APPLY)
         _, entries = applier.split(entries)
         if count != before:
-            first = applier._replace(name=FIRST_OWNER, operation=UPDATE).entry(replicas if before else None, None)
+            first = Manager(FIRST_OWNER, UPDATE, "autoscaling/v1", "scale").entry(replicas if before else None, None)
             if not request.force:
                 managers.refuse([(entry, replicas) for entry in owners or first if not applier.has(entry)])
             entries = managers.without(entries, replicas)
