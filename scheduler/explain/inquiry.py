@@ -132,7 +132,7 @@ class Inquiry:
         return profile
 
     def _probe(self, pod: Object, profile: Profile) -> Probe:
-        if getattr(profile, "extenders", None):
+        if profile.extenders:
             self._caveats.append("Extenders were not asked about today's state, and may reject or prefer other nodes.")
         return Probe(pod, profile, self._scheduler.table, self._scheduler.clock.now())
 

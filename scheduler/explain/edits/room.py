@@ -70,8 +70,8 @@ def volumes(at: Situation) -> Iterator[Edit]:
     for volume in at.pod.spec.get("volumes", ()):
         if not volume.keys() & {"emptyDir", "configMap", "secret", "projected", "downwardAPI", "hostPath"}:
             claim = dig(volume, "persistentVolumeClaim", "claimName")
-            lost = f"the claim {claim}" if claim else "its storage"
-            text = f"do without {lost}, making the volume {volume['name']} an emptyDir"
+            lost = f'the claim "{claim}"' if claim else "its storage"
+            text = f'do without {lost}, making the volume "{volume["name"]}" an emptyDir'
             yield Edit(POD, text, 12, partial(empty, volume["name"]), warning=warning)
 
 

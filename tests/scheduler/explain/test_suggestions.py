@@ -160,15 +160,15 @@ CASES = {
         [A],
         {"volumes": mounting("none")},
         "VolumeBinding VolumeRestrictions VolumeZone NodeVolumeLimits",
-        "claim none",
+        'claim "none"',
     ),
     "a volume elsewhere": (
         [A, *storage("v", nodeAffinity=ELSEWHERE)],
         {"volumes": mounting("v")},
         "VolumeBinding",
-        "claim v",
+        'claim "v"',
     ),
-    "a volume's zone": ([A, *storage("v", labels={ZONE: "z9"})], {"volumes": mounting("v")}, "VolumeZone", "claim v"),
+    "a volume's zone": ([A, *storage("v", labels={ZONE: "z9"})], {"volumes": mounting("v")}, "VolumeZone", 'claim "v"'),
     "a disk in use": ([A, make_pod("old", volumes=DISK)], {"volumes": DISK}, "VolumeRestrictions", "default/old"),
     "a claim for one pod": (
         [A, make_node("b"), *storage("v", "ReadWriteOncePod"), make_pod("old", nodeName="b", volumes=mounting("v"))],
