@@ -84,7 +84,9 @@ class TableView(MetadataView):
         for record in records:
             obj = self.strategy.from_storage(record.obj)
             included = {"None": None, "Object": obj, "Metadata": self.partial(obj["metadata"])}[self._include]
-            yield orjson.dumps({**self._columns.row(obj, now), "object": included})
+            yield orjson.dumps(
+                {**self._columns.row(record.obj if self.strategy.is_builtin else obj, now), "object": included}
+            )
 
     def head(self, metadata: Object) -> bytes:
         definitions, self._described = None if self._described else self._columns.definitions, True

@@ -4,11 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kubesim.apiserver.decoding import decoder_for, zero_value
+from kubesim.apiserver.ownership.comparing import compare, created
 from kubesim.apiserver.ownership.field_sets import difference, intersection, paths, tree, union
+from kubesim.apiserver.ownership.layout import layout_of_shape
 from kubesim.apiserver.request import Request
 from kubesim.kube import writes
 from kubesim.kube.errors import ApiError
+from kubesim.kube.objects import EMPTY
 from kubesim.kube.resources import CONFIG_MAPS, PODS
+from tests.apiserver.strategies import typed_objects
+from tests.support.builders import make_pod, make_priority_class
 from tests.support.sim import Sim
 
 field_sets = st.recursive(
@@ -89,3 +95,18 @@ def test_managed_fields_that_cannot_be_read_are_ignored(sim, fields):
     before = write(sim, "one", {"k": "v"})
     entry = {"manager": "x", "operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}
     assert sim.patch(CONFIG_MAPS, "a", {"metadata": {"managedFields": [entry]}}) == before
+
+
+@given(typed_objects())
+def test_a_remembered_outline_gives_the_fields_that_comparing_would(typed):
+    shape, obj = typed
+    layout, blank, decoded = layout_of_shape(shape), zero_value(shape), decoder_for(shape)(obj, [])
+    assert created(layout, blank, decoded, EMPTY) == compare(layout, blank, decoded)[0]
+
+
+def test_objects_that_differ_only_in_an_item_name_or_a_zero_own_different_fields(sim):
+    for name in "ab":
+        pod = sim.create(make_pod(name, container={"name": name}))
+        assert f'.spec.containers[name="{name}"]' in owners(pod)["kubesim"]
+    for value in (0, 1):
+        assert (".value" in owners(sim.create(make_priority_class(f"p{value}", value)))["kubesim"]) == bool(value)

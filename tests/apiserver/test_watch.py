@@ -128,3 +128,14 @@ def test_pages_come_from_one_moment_for_as_long_as_the_history_reaches(sim, monk
             assert (await client.get(PATH, params={"continue": token})).status == 410
 
     asyncio.run(run())
+
+
+def test_a_watch_from_a_version_that_never_was_is_told_to_list_again(sim, monkeypatch):
+    monkeypatch.setattr(watch, "FUTURE_VERSION_SECONDS", 0)
+
+    async def run():
+        async with serving(sim) as client:
+            kind, status = await event(await client.get(PATH, params={"watch": 1, "resourceVersion": 10**6}))
+            assert (kind, status["details"]["causes"][0]["reason"]) == ("ERROR", "ResourceVersionTooLarge")
+
+    asyncio.run(run())
