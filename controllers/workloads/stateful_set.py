@@ -27,7 +27,7 @@ class StatefulCrew(RevisedCrew):
     def __init__(self) -> None:
         super().__init__()
         self.start = self.filled_below = 0  # Every ordinal from the one up to the other has its pod.
-        self.claims_unchecked: dict[str, None] = {}  # by the pod's name
+        self.unchecked: dict[str, None] = {}  # pods whose labels and claims may need mending
 
 
 class StatefulSetController(RevisedOwner[StatefulCrew]):
@@ -58,7 +58,7 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
 
     def may_own(self, owner: Object, pod: Object) -> bool:
         parent, _, ordinal = pod["metadata"]["name"].rpartition("-")
-        return bool(parent == owner["metadata"]["name"] and ordinal.isdigit())
+        return bool(parent == owner["metadata"]["name"] and ordinal.isdigit() and str(int(ordinal)) == ordinal)
 
     def basis(self, owner: Object, crew: StatefulCrew) -> Hashable:
         return owner["metadata"].get("generation"), self._update_revision(crew)
@@ -83,7 +83,7 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
 
     def noticed(self, crew: StatefulCrew, before: Object | None, after: Object | None) -> None:
         if after:
-            crew.claims_unchecked[after["metadata"]["name"]] = None
+            crew.unchecked[after["metadata"]["name"]] = None
         elif before and before["metadata"]["name"].rpartition("-")[2].isdigit():
             crew.filled_below = min(crew.filled_below, _ordinal(before["metadata"]["name"]))
 
@@ -106,11 +106,11 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
 
     def manage(self, owner: Object, crew: StatefulCrew) -> Iterator[Step]:
         pods, update = crew.pods, self._update_revision(crew)
-        current = status_of(owner).get("currentRevision")
+        current = status_of(owner).get("currentRevision") or update
         if not pods["in use", current] and all(self.pod_label(each) != current for each in crew.history):
             current = update
         if not is_terminating(owner):
-            yield from self._tend_claims(owner, crew) or self._tend_pods(owner, crew, current)
+            yield from self._mend_changed(owner, crew) or self._tend_pods(owner, crew, current)
         done = min(pods.count(("revision", update)), pods.count(READY))
         if _rolls(owner) and done == len(pods.all) == len(_ordinals(owner)):
             current = update
@@ -210,32 +210,40 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
             for each in crew.history:
                 if self.pod_label(each) == current:
                     template, revision = template_in(each), self.pod_label(each)
-        pod = self.pod_from(owner, template, {REVISION_HASH: revision, POD_NAME: name, POD_INDEX: str(_ordinal(name))})
+        pod = self.pod_from(owner, template, {REVISION_HASH: revision, **_identity(name)})
         pod["metadata"]["name"] = name
         volumes = stateful_claims.volumes_with_claims(owner, name, pod["spec"].get("volumes", []))
         pod["spec"].update(hostname=name, subdomain=owner["spec"].get("serviceName", ""), volumes=volumes)
         return pod
 
-    def _tend_claims(self, owner: Object, crew: StatefulCrew) -> list[Write]:
+    def _mend_changed(self, owner: Object, crew: StatefulCrew) -> list[Write]:
         steps: list[Write] = []
-        for name in list(crew.claims_unchecked):
+        for name in list(crew.unchecked):
             pod = crew.pods.all.get(name)
-            if mends := list(self._mend_claims(owner, pod, name in crew.pods[CONDEMNED])) if pod else []:
+            if (
+                mends := list(self._mend(owner, pod, name in crew.pods[CONDEMNED]))
+                if pod and not is_mirrored(pod)
+                else []
+            ):
                 steps += mends
                 if name not in crew.pods[CONDEMNED] and any(each.verb == "patch" for each in mends):
                     self.announce(owner, "SuccessfulUpdate", self.success_message(owner, "update", name))
             else:
-                del crew.claims_unchecked[name]
+                del crew.unchecked[name]
             if len(steps) >= WRITES_PER_ROUND:
                 break
         for write in steps:
-            self._waiting[CLAIMS, (write.namespace, write.name or write.body["metadata"]["name"])] = key_of(owner)
+            self._waiting[write.resource, (write.namespace, write.name or write.body["metadata"]["name"])] = key_of(
+                owner
+            )
         return steps
 
-    def _mend_claims(self, owner: Object, pod: Object, condemned: bool) -> Iterator[Write]:
-        """Gives claims the owners that the retention policy asks for, and remakes those that an unplaced pod lacks."""
+    def _mend(self, owner: Object, pod: Object, condemned: bool) -> Iterator[Write]:
+        """Mends the pod's identity labels and the owners of its claims, and remakes claims that it waits for."""
         namespace, name = key_of(pod)
-        for claim_name, template in () if is_mirrored(pod) else stateful_claims.claim_templates(owner, name):
+        if labels_of(pod).get(POD_NAME) != name and not condemned:
+            yield writes.patch(PODS, pod, {"metadata": {"labels": _identity(name)}})
+        for claim_name, template in stateful_claims.claim_templates(owner, name):
             claim = self.cache.get(CLAIMS, claim_name, namespace)
             if claim and not is_mirrored(claim):
                 owners = stateful_claims.retention_owners(owner, claim, pod, condemned=condemned)
@@ -247,6 +255,10 @@ class StatefulSetController(RevisedOwner[StatefulCrew]):
 
 def _ordinal(name: str) -> int:
     return int(name.rpartition("-")[2])
+
+
+def _identity(name: str) -> dict[str, str]:
+    return {POD_NAME: name, POD_INDEX: str(_ordinal(name))}
 
 
 def _ordinals(stateful_set: Object) -> range:

@@ -8,6 +8,7 @@ machine lacks: kubelets and a volume provisioner.
 
 import argparse
 import json
+import signal
 import subprocess
 import sys
 import threading
@@ -86,6 +87,7 @@ def main():
     names = parser.parse_args().scripts or list(SCRIPTS)
     if unknown := [name for name in names if name not in SCRIPTS]:
         parser.error(f"there is no script {unknown[0]!r}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ControlPlane() as plane:
         plane.start_scheduler(plane.kubeconfig)
         plane.start_controllers(plane.kubeconfig, REAL)

@@ -196,6 +196,24 @@ def stuck_stateful_sets(run):
 
 
 @script
+def stateful_adoption(run):
+    run.create(*({"apiVersion": "v1", "kind": "Pod", **_named(template("db"), name)} for name in ("db-0", "db-x")))
+    run.check("bare pods")
+    run.create(stateful_set("db", 2, updateStrategy={"type": "OnDelete"}))
+    run.check("the numbered one is adopted and labelled", most=3, least=2)
+
+
+@script
+def slow_rollouts(run):
+    run.create(deployment("web", 2, minReadySeconds=3), stateful_set("db", 2, minReadySeconds=3))
+    run.create(daemon_set("agent", minReadySeconds=3))
+    run.check("created", most=7, seconds=8)
+    for resource, name in ((DEPLOYMENTS, "web"), (STATEFUL_SETS, "db"), (DAEMON_SETS, "agent")):
+        run.patch(resource, name, new_template(name, "app:2"))
+    run.check("updated", most=8, least=5, seconds=15)
+
+
+@script
 def daemons(run):
     run.taint(2, "NoSchedule")
     run.create(daemon_set("agent", revisionHistoryLimit=1))
@@ -245,6 +263,15 @@ def failing_jobs(run):
     run.create(job("by-index", FAILS, completions=2, parallelism=2, completionMode="Indexed", backoffLimitPerIndex=1))
     run.create(job("late", LINGERS, activeDeadlineSeconds=5))
     run.check("each fails for its own reason", seconds=20)
+
+
+@script
+def job_policies(run):
+    indexed = {"completions": 3, "parallelism": 1, "completionMode": "Indexed"}
+    fail_index = {"rules": [{"action": "FailIndex", "onExitCodes": {"operator": "NotIn", "values": [1]}}]}
+    run.create(job("leader", successPolicy={"rules": [{"succeededIndexes": "0"}]}, **indexed))
+    run.create(job("few", FAILS, backoffLimitPerIndex=5, maxFailedIndexes=1, podFailurePolicy=fail_index, **indexed))
+    run.check("one succeeds early and one fails early", seconds=10)
 
 
 @script
