@@ -26,7 +26,7 @@ MAX_PERMIT_SECONDS = 15 * 60
 class Binding:
     cycle: Cycle
     point: str = "reserve"
-    awaited: dict[str, None] = field(default_factory=dict)  # plugins that said Wait and have not allowed it yet
+    awaited: dict[str, Wait] = field(default_factory=dict)  # by plugin, until it allows the pod
     pre_binds_run: int = 0
     verdict: tuple[str, str] | None = None  # a plugin, and why it rejected the pod; no plugin if it was withdrawn
 
@@ -87,7 +87,9 @@ class Binder:
         for binding, plugin in self._timeouts.pop_due(self._clock.now()):
             seconds = binding.cycle.attempt.permit_timeouts.get(plugin)
             waited = "timed out" if seconds is None else f"rejected due to timeout after waiting {seconds:g}s"
-            self.reject(binding.cycle.pod.uid, plugin, f"{waited} at plugin {plugin}")
+            self.reject(
+                binding.cycle.pod.uid, plugin, binding.awaited[plugin].message or f"{waited} at plugin {plugin}"
+            )
         stirred, self._stirred = self._stirred, {}
         for binding in stirred:
             if self._bindings.get(binding.cycle.pod.uid) is binding and binding.point != "bind":
@@ -131,7 +133,7 @@ class Binder:
             if isinstance(result, Refusal):
                 binding.verdict = plugin.name, result.message
             elif isinstance(result, Wait):
-                binding.awaited[plugin.name] = None
+                binding.awaited[plugin.name] = result
                 seconds = result.seconds
                 if point == "permit":
                     seconds = attempt.permit_timeouts[plugin.name] = min(seconds, MAX_PERMIT_SECONDS)

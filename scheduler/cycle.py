@@ -31,8 +31,8 @@ class Cycle:
         self.call = invoker.logging_to(self.attempt.timings).call
         self.nominated_node = ""  # the node held for this pod by an earlier preemption
         self.allowed: Mask | None = None  # the rows that PreFilter left, if it narrowed them
-        # Set when extenders have a say in preemption: it stands in for the search for candidates.
-        self.review_candidates: Callable[[FindCandidates], list[Candidate]] | None = None
+        # Set when extenders have a say in preemption: stands in for the search, with None if they allow no candidate.
+        self.review_candidates: Callable[[FindCandidates], list[Candidate] | None] | None = None
         self._filters = profile.at["filter"]
         self._state: dict[object, Any] = {}
 

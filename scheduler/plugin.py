@@ -58,6 +58,7 @@ class Wait:
 
     seconds: float
     finishing: bool = True  # whether settling waits for it
+    message: str = ""  # why the pod is turned down when the time is up
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from kubesim.scheduler.options import SchedulerOptions
 from kubesim.scheduler.placement import Placer
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.profile import Setup
-from kubesim.scheduler.queue import Entry, SchedulingQueue
+from kubesim.scheduler.queue import Entry, SchedulingQueue, State
 from kubesim.scheduler.reporting import Reporter
 
 PODS_PER_STRETCH = 50  # Then the wiring gets its turn to send the writes and read the news.
@@ -133,8 +133,12 @@ class Scheduler:
 
     def _pod_pending(self, obj: Object) -> None:
         old = self.pending.get(obj["metadata"]["uid"])
-        if old and old.adopt(obj):
-            return
+        if old:
+            was, node = (each["status"].get("nominatedNodeName", "") for each in (old.obj, obj))
+            if old.adopt(obj):
+                if node != was and (entry := self.queue.get(old.uid)) and entry.state is not State.IN_FLIGHT:
+                    self.nominate(old, node)
+                return
         pod = self.pending[obj["metadata"]["uid"]] = PodInfo(obj)
         self._stop_consulting(pod.uid)
         if pod.terminating:

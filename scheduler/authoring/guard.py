@@ -42,7 +42,8 @@ def _is_sound(result: object) -> bool:
         case OnlyNodes():
             return not isinstance(result.names, str) and len(result.names) >= 0 and _is_text(*result.names)
         case Wait():
-            return isinstance(result.seconds, int | float) and 0 <= result.seconds < math.inf
+            finite = isinstance(result.seconds, int | float) and 0 <= result.seconds < math.inf
+            return finite and _is_text(result.message)
         case Remedy():
             victims = all(isinstance(each, PodInfo) for each in result.victims)
             return victims and _is_text(result.message, "" if result.nominated is None else result.nominated)

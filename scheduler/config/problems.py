@@ -27,7 +27,7 @@ def refuse(problems: Iterable[FieldError]) -> None:
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """A clause naming the nearest valid name, or "" if none is near."""
     by_lower_case = {each.lower(): each for each in valid}
-    nearest = get_close_matches(name[:MAX_NAME_LENGTH].lower(), by_lower_case, 1, cutoff=0.75)
+    nearest = get_close_matches(name[:MAX_NAME_LENGTH].lower(), by_lower_case, 1, cutoff=0.8)
     return f"; did you mean {quoted(by_lower_case[nearest[0]])}?" if nearest else ""
 
 

@@ -187,14 +187,14 @@ class Consultation:
         cycle, dead_end = self.cycle, self._dead_end
         assert dead_end
         cycle.attempt.extender_replies.update({**self._on_nodes.replies, **advice.replies})
-        if advice.error or not advice.victims:
-            why = advice.error or "no candidate node for preemption"
-            cycle.attempt.reject(f"{dead_end.message} preemption: {why}", cycle.rejecting_plugins(dead_end.verdicts))
+        if advice.error:
+            message = f"{dead_end.message} preemption: {advice.error}"
+            cycle.attempt.reject(message, cycle.rejecting_plugins(dead_end.verdicts))
             return Progress.DECIDED
         found = (self._candidate(node, victims, check_fit=stale) for node, victims in advice.victims.items())
-        if not (candidates := [each for each in found if each]):
+        if not (candidates := [each for each in found if each]) and advice.victims:
             return Progress.OVERTAKEN
-        cycle.review_candidates = lambda _: candidates
+        cycle.review_candidates = lambda _: candidates or None
         self._placer.give_up(cycle, dead_end)
         return Progress.DECIDED
 

@@ -51,7 +51,10 @@ class DefaultPreemption(Plugin):
         if has_victims.any():
             emptied = cycle.run_filters(NodeView(table).adjusted(WithoutLowerPriority(priority)))
             find = partial(self._candidates, cycle, hopeful, has_victims & emptied.feasible)
-            if candidates := cycle.review_candidates(find) if cycle.review_candidates else find():
+            candidates = cycle.review_candidates(find) if cycle.review_candidates else find()
+            if candidates is None:
+                return Remedy("preemption: no candidate node for preemption")
+            if candidates:
                 best = min(candidates, key=Candidate.cost)
                 if is_dormant(cycle.pod.obj):  # An import must not delete running pods.
                     would = f"it would evict {', '.join(map(str, best.victims))} from node {best.node}"

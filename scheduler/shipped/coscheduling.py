@@ -140,6 +140,7 @@ class Coscheduling(Plugin):
             return None
         if not (obstacle := self._obstacle(key)):
             return None
+        # Noted here because PostFilter may never reach this plugin. Noting a pod twice changes nothing.
         self._rounds.setdefault(key, _Round()).held[cycle.pod.uid] = cycle.pod
         return Refusal(f"pod group {'/'.join(key)} {obstacle}")
 

@@ -185,3 +185,22 @@ def test_an_imported_pod_evicts_nobody(sim):
     sim.settle()
     assert sim.message_of("p").endswith("held back for an imported pod; it would evict default/low from node a.")
     assert "deletionTimestamp" not in sim.get(PODS, "low")["metadata"]
+
+
+def test_room_is_held_for_a_nomination_that_someone_else_writes(sim):
+    sim.create(make_node("a"), make_pod("p", "4", nodeSelector={"pool": "x"}))
+    sim.settle()
+    sim.patch(PODS, "p", {"status": {"nominatedNodeName": "a"}}, "status")
+    sim.create(make_pod("q", "1"))
+    sim.settle()
+    assert sim.node_of("q") is None
+    sim.patch(PODS, "p", {"status": {"nominatedNodeName": None}}, "status")
+    sim.settle()
+    assert sim.node_of("q") == "a"
+
+
+def test_a_wait_at_pre_bind_that_runs_out_fails_with_its_own_message():
+    sim = sim_with(None, type("Slow", (Plugin,), {"pre_bind": lambda *_: Wait(5, message="no disk came")}))
+    sim.create(make_node("a"), make_pod("p"))
+    sim.advance(5)
+    assert sim.message_of("p") == 'running PreBind plugin "Slow": no disk came'

@@ -209,7 +209,7 @@ def test_it_narrows_the_choice_of_victims(serve, names_only):
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ({}, "no candidate node for preemption"),
+        ({}, "no new claims to deallocate, preemption: no candidate node for preemption"),
         ({"NodeNameToMetaVictims": {"a": {"Pods": [{"UID": "other"}]}}}, "a pod that is not on it"),
         ({"NodeNameToMetaVictims": {"a": {}}}, 'expected at least one victim pod on node "a"'),
     ],
