@@ -1,5 +1,7 @@
 """Logs, exec, attach, port-forward and proxies, which need a running container. There is none."""
 
+from dataclasses import replace
+
 from kubesim.apiserver.registry import Handlers, Registry
 from kubesim.apiserver.request import Reply, Request
 from kubesim.kube.errors import ApiError, quoted
@@ -14,6 +16,8 @@ _WHAT_IS_MISSING = {
 
 
 def refuse(registry: Registry, request: Request) -> Reply:
+    if request.subresource == "proxy" and len(parts := request.name.split(":")) > 1:  # [scheme:]name:port
+        request = replace(request, name=parts[-2])
     registry.existing(request)
     subject = f"{request.strategy.resource.kind.lower()} {quoted(request.name)}"
     raise ApiError.bad_request(f"no container runs in kubesim, so {subject} {_WHAT_IS_MISSING[request.subresource]}")

@@ -66,7 +66,6 @@ _BINDING = [
     *map(_subjects, ("User", "Group", "ServiceAccount")),
 ]
 _WEBHOOKS = [NAME, count("Webhooks", "webhooks", "integer"), AGE]
-_QUEUING = "spec.limited.limitResponse.queuing"
 
 TABLES: dict[str, list[Column]] = {
     "RoleBinding": _BINDING,
@@ -94,21 +93,4 @@ TABLES: dict[str, list[Column]] = {
         AGE,
     ],
     "APIService": [NAME, column("Service", _backend), column("Available", _availability), AGE],
-    "FlowSchema": [
-        NAME,
-        field("PriorityLevel", "spec.priorityLevelConfiguration.name"),
-        field("MatchingPrecedence", "spec.matchingPrecedence", 0),
-        field("DistinguisherMethod", "spec.distinguisherMethod.type", NONE),
-        AGE,
-        column("MissingPL", lambda schema: dig(condition_of(schema, "Dangling"), "status") or "?"),
-    ],
-    "PriorityLevelConfiguration": [
-        NAME,
-        field("Type", "spec.type"),
-        field("NominalConcurrencyShares", "spec.limited.nominalConcurrencyShares", NONE),
-        field("Queues", f"{_QUEUING}.queues", NONE),
-        field("HandSize", f"{_QUEUING}.handSize", NONE),
-        field("QueueLengthLimit", f"{_QUEUING}.queueLengthLimit", NONE),
-        AGE,
-    ],
 }

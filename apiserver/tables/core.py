@@ -25,37 +25,25 @@ def _address(name: str, kind: str) -> Column:
     return column(name, first, wide=True)
 
 
-def _either(event: Object, core_name: str, newer_name: str) -> Object:
-    """The two Event APIs name their fields differently."""
-    return event.get(core_name) or event.get(newer_name) or {}
-
-
 def _first_seen(event: Object, now: float) -> str:
-    return age(event.get("firstTimestamp") or event.get("deprecatedFirstTimestamp") or event.get("eventTime"), now)
+    return age(event.get("firstTimestamp") or event.get("eventTime"), now)
 
 
 def _last_seen(event: Object, now: float) -> str:
-    last = (
-        dig(event, "series", "lastObservedTime") or event.get("lastTimestamp") or event.get("deprecatedLastTimestamp")
-    )
+    last = dig(event, "series", "lastObservedTime") or event.get("lastTimestamp")
     return age(last, now) if last else _first_seen(event, now)
 
 
 def _subject(event: Object) -> str:
-    subject = _either(event, "involvedObject", "regarding")
+    subject = event["involvedObject"]
     kind = str(subject.get("kind", "")).lower()
     return f"{kind}/{subject['name']}" if "name" in subject else kind
 
 
 def _source(event: Object) -> str:
-    source = _either(event, "source", "deprecatedSource")
-    component = source.get("component") or event.get("reportingComponent") or event.get("reportingController", "")
-    instance = source.get("host") or event.get("reportingInstance")
+    component = dig(event, "source", "component") or event.get("reportingComponent", "")
+    instance = dig(event, "source", "host") or event.get("reportingInstance")
     return f"{component}, {instance}" if instance else str(component)
-
-
-def _times_seen(event: Object) -> int:
-    return dig(event, "series", "count") or event.get("count") or event.get("deprecatedCount") or 1
 
 
 def _quota_use(name: str, *, of_limits: bool) -> Column:
@@ -92,13 +80,11 @@ TABLES: dict[str, list[Column]] = {
         field("Type", "type"),
         field("Reason", "reason"),
         column("Object", _subject),
-        column(
-            "Subobject", lambda event: _either(event, "involvedObject", "regarding").get("fieldPath", ""), wide=True
-        ),
+        field("Subobject", "involvedObject.fieldPath", wide=True),
         column("Source", _source, wide=True),
-        column("Message", lambda event: (event.get("message") or event.get("note", "")).strip()),
+        column("Message", lambda event: event.get("message", "").strip()),
         Column("First Seen", _first_seen, priority=1),
-        column("Count", _times_seen, wide=True),
+        column("Count", lambda event: dig(event, "series", "count") or event.get("count", 1), wide=True),
         NAME._replace(priority=1),
     ],
     "Namespace": [NAME, field("Status", "status.phase"), AGE],

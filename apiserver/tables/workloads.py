@@ -82,9 +82,6 @@ def _metric(wanted: Object, measured: Object) -> str:
 
 def _targets(autoscaler: Object) -> str:
     spec, status = autoscaler["spec"], autoscaler["status"]
-    if autoscaler["apiVersion"] == "autoscaling/v1":
-        current = status.get("currentCPUUtilizationPercentage")
-        return f"cpu: {UNKNOWN if current is None else f'{current}%'}/{spec.get('targetCPUUtilizationPercentage', 80)}%"
     metrics, measured = spec.get("metrics", ()), dict(enumerate(status.get("currentMetrics") or ()))
     shown = ", ".join(_metric(each, measured.get(position, {})) for position, each in enumerate(metrics[:2]))
     return f"{shown} + {len(metrics) - 2} more..." if len(metrics) > 2 else shown or NONE

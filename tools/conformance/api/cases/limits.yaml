@@ -142,3 +142,25 @@ access-reviews:
 containers-of-a-missing-pod:
   - {get: Pod/none/log}
   - {kubectl: exec none -- ls, message: true}
+signing-request-approval:
+  - post: /apis/certificates.k8s.io/v1/certificatesigningrequests
+    quiet: true
+    body:
+      metadata: {name: <ns>}
+      spec:
+        signerName: example.com/signer
+        usages: [client auth]
+        request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlHTE1EOENBUUF3RERFS01BZ0dBMVVFQXd3QllUQXFNQVVHQXl0bGNBTWhBQndJb05JTWpsTG5NVmtzL2ZFYgp2SWlrSnk1WVNwWndaVTBTRzRvTHZlWm9vQUF3QlFZREsyVndBMEVBeDdleXduM1F4cXBUR25KaUZQN0NSbHhCCmZkOHR4TUNoVTBuUE10bVU3K1JoKzZRaXZQcmxUZ0ZNQ1kxZElscTdRQXNFazA0V05nY0V6R0h2Y1g3ekRnPT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==
+  - {kubectl: certificate approve <ns>}
+  - {get: /apis/certificates.k8s.io/v1/certificatesigningrequests/<ns>, only: [status]}
+  - {delete: /apis/certificates.k8s.io/v1/certificatesigningrequests/<ns>, quiet: true}
+default-ingress-class:
+  - post: /apis/networking.k8s.io/v1/ingressclasses
+    quiet: true
+    body: {metadata: {name: <ns>, annotations: {ingressclass.kubernetes.io/is-default-class: "true"}}, spec: {controller: example.com/x}}
+  - post: /apis/networking.k8s.io/v1/namespaces/<ns>/ingresses
+    body: {metadata: {name: a}, spec: {rules: [{host: a.io}]}}
+    query: {dryRun: All}
+    until: {body.spec.ingressClassName: <ns>}
+    only: [spec]
+  - {delete: /apis/networking.k8s.io/v1/ingressclasses/<ns>, quiet: true}

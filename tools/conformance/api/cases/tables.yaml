@@ -61,7 +61,7 @@ services:
   - post: /api/v1/namespaces/<ns>/endpoints
     quiet: true
     body: {metadata: {name: a}, subsets: [{addresses: [{ip: 192.0.2.1}, {ip: 192.0.2.2}], ports: [{name: a, port: 80}, {name: b, port: 81}]}]}
-  - {get: /api/v1/namespaces/<ns>/endpoints/a, accept: Table, query: *cells, only: [rows, columnDefinitions]}
+  - {get: /api/v1/namespaces/<ns>/endpoints/a, accept: Table, query: *cells}
   - post: /apis/discovery.k8s.io/v1/namespaces/<ns>/endpointslices
     quiet: true
     body: {metadata: {name: a}, addressType: IPv4, endpoints: [{addresses: [192.0.2.1]}]}
