@@ -24,7 +24,8 @@ class _OfStoredForm(Columns):
         self.definitions, self._columns, self._strategy = columns.definitions, columns, strategy
 
     def row(self, obj: Object, now: float) -> Object:
-        return self._columns.row(self._strategy.to_storage(obj), now)
+        served = obj["apiVersion"] == self._strategy.resource.api_version
+        return self._columns.row(self._strategy.to_storage(obj) if served else obj, now)
 
 
 def columns_of(strategy: Strategy) -> Columns:

@@ -33,6 +33,8 @@ def test_every_kind_has_a_row_for_its_emptiest_object(sim):
         if "list" in strategy.discovery[""]["verbs"]:
             obj, _ = strategy.decode({"metadata": {"name": "a", "creationTimestamp": timestamp(VIRTUAL_START)}})
             columns = columns_of(strategy)
-            cells = columns.row({**obj, "apiVersion": strategy.resource.api_version}, VIRTUAL_START)["cells"]
+            cells = columns.row(
+                {**obj, "kind": strategy.resource.kind, "apiVersion": strategy.resource.api_version}, VIRTUAL_START
+            )["cells"]
             assert "a" in cells
             assert None not in cells, strategy.resource
