@@ -2,8 +2,17 @@
 
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.store import Record, Store
-from kubesim.kube.marks import DORMANT, RESTORED
-from kubesim.kube.objects import Object, annotations_of, controller_of, is_finished, is_terminating, key_of, labels_of
+from kubesim.kube.marks import DORMANT, ORIGINAL_MESSAGE, ORIGINAL_NODE, RESTORED
+from kubesim.kube.objects import (
+    Object,
+    annotations_of,
+    condition_of,
+    controller_of,
+    is_finished,
+    is_terminating,
+    key_of,
+    labels_of,
+)
 from kubesim.kube.resources import (
     DAEMON_SETS,
     DEPLOYMENTS,
@@ -44,7 +53,10 @@ def wake_on_change(request: Request, new: Object | None, old: Object | None) -> 
 
 def _standing(pod: Object) -> tuple[object, ...]:
     """What a pod's owner and its budgets count it by."""
-    return is_terminating(pod), is_finished(pod), labels_of(pod), controller_of(pod)
+    ready = (condition_of(pod, "Ready") or {}).get("status") == "True"
+    # A pod that was Pending in the dump becomes ready through no act of the user's.
+    was_placed = ORIGINAL_MESSAGE not in annotations_of(pod) and ORIGINAL_NODE not in annotations_of(pod)
+    return is_terminating(pod), is_finished(pod), labels_of(pod), controller_of(pod), ready and was_placed
 
 
 def _without_mark(obj: Object) -> dict[str, str]:

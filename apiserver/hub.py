@@ -68,7 +68,8 @@ class Link:
         if not self._has_news():
             return None
         taken = [self._changes.popleft() for _ in range(min(len(self._changes), CHANGES_PER_FRAME))]
-        rest: Object = {"listed": self._listed, "results": [], "questions": []}
+        # While more is to come the component counts as not synced, so it never acts on part of a commit.
+        rest: Object = {"listed": 0, "results": [], "questions": []}
         if not self._changes:
             self._listed = len(self._watched)
             rest = {"listed": self._listed, "results": self._results, "questions": self._questions}
@@ -128,6 +129,10 @@ class Hub:
         self._question_numbers = itertools.count()
         server.store.listeners.append(self._publish)
         server.on_new_epoch.append(self.disconnect_all)
+
+    def close(self) -> None:
+        self._server.store.listeners.remove(self._publish)
+        self._server.on_new_epoch.remove(self.disconnect_all)
 
     @contextmanager
     def connected(self, name: str) -> Iterator[Link]:

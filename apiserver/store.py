@@ -139,6 +139,15 @@ class Store:
         for storage, record in records:
             self._swap(storage, record.key, None, record)
 
+    def copy(self) -> "Store":
+        """Shares the records, and has no history."""
+        copy = Store()
+        copy.revision = copy._oldest = self.revision
+        copy._records.update((storage, dict(records)) for storage, records in self._records.items())
+        for storage, index in self._indexes.items():
+            copy._indexes[storage] = {term: dict(members) for term, members in index.items()}
+        return copy
+
     def reindex(self, storage: str, terms_of: Callable[[Object], tuple[Hashable, ...]]) -> None:
         """For loaded records, which come without their terms."""
         for record in list(self.records(storage)):

@@ -1,12 +1,18 @@
 """The cluster as one JSON document, which is also the upstream simulator's export with further keys."""
 
-from collections.abc import Iterator
-from typing import Any
+import gzip
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO, Any
 
 import orjson
 
 from kubesim.apiserver.server import ApiServer
 from kubesim.apiserver.store import Record
+from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import CONFIG_MAPS, SECRETS
 from kubesim.simulation.caveats import caveats_of
@@ -67,3 +73,32 @@ def export_chunks(server: ApiServer, configuration: Object | None, *, redact: bo
         yield b"}\n"
 
     return chunks()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, and only its owner can read it."""
+    if path.exists() and not path.is_file():  # /dev/stdout, or a pipe
+        with path.open("wb") as device:
+            yield device
+        return
+    path = path.resolve()
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+        os.replace(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)
+
+
+def write_export(chunks: Iterable[bytes], path: Path) -> None:
+    """Compressed if the name ends in .gz."""
+    try:
+        with _replacing(path) as file:
+            packer = gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix == ".gz" else nullcontext(file)
+            with packer as target:
+                target.writelines(chunks)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None

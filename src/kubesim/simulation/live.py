@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 
 from aiohttp import web
@@ -25,6 +25,26 @@ from kubesim.simulation.supervisor import Child
 log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 64 * 1024  # of a URL or a header; label selectors can be long
+
+
+async def build_runner(
+    server: ApiServer, hub: Hub, listener: socket.socket, stop: Callable[[], None] | None = None
+) -> web.AppRunner:
+    """Serving, until its `cleanup`. `stop` is what `kubesim down` calls."""
+    app = build_app(server, hub, simulator_routes())
+    if stop:
+        app[STOP] = stop
+    runner = web.AppRunner(
+        app,
+        access_log=None,
+        handler_cancellation=True,
+        shutdown_timeout=0.5,
+        max_line_size=MAX_LINE_BYTES,
+        max_field_size=MAX_LINE_BYTES,
+    )
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+    return runner
 
 
 def _server_on(store: Store, seed: int) -> ApiServer:
@@ -58,9 +78,7 @@ async def _serve(
     server = _server_on(store, settings.seed)
     hub = Hub(server, settings.components)
     hub.loading = not (resumed or contents.is_empty)
-    app = build_app(server, hub, simulator_routes())
-    app[STOP] = asyncio.Event()
-    ready = asyncio.Event()
+    ready, stop = asyncio.Event(), asyncio.Event()
 
     async def announce() -> None:
         summary = await populate(server, hub, settings, contents) if hub.loading else None
@@ -68,20 +86,11 @@ async def _serve(
         hub.loading = False
         ready.set()
         on_ready(summary.as_json() if summary and contents.paths else None)
-        await app[STOP].wait()
+        await stop.wait()
 
-    runner = web.AppRunner(
-        app,
-        access_log=None,
-        handler_cancellation=True,
-        shutdown_timeout=0.5,
-        max_line_size=MAX_LINE_BYTES,
-        max_field_size=MAX_LINE_BYTES,
-    )
-    await runner.setup()
+    runner = await build_runner(server, hub, listener, stop.set)
     tasks = [asyncio.create_task(each) for each in (announce(), *(child.supervise(ready.is_set) for child in children))]
     try:
-        await web.SockSite(runner, listener).start()
         finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finished.pop().result()
     finally:

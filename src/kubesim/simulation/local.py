@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from kubesim.apiserver.hub import MANAGERS
 from kubesim.apiserver.server import ApiServer
@@ -14,7 +16,8 @@ from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import Resource
 from kubesim.kube.writes import Write
-from kubesim.simulation.settings import Settings
+from kubesim.scheduler.scheduler import Scheduler
+from kubesim.simulation.settings import SCHEDULER, Settings
 
 T = TypeVar("T")
 
@@ -85,11 +88,17 @@ class LocalClient:
 class LocalCluster:
     """Nothing happens between calls: the components run only inside `settle` and `advance`."""
 
-    def __init__(self, settings: Settings, clock: VirtualClock | None = None, store: Store | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: VirtualClock | None = None,
+        store: Store | None = None,
+        factories: dict[str, ComponentFactory] | None = None,
+    ) -> None:
         self.settings = settings
         self.clock = clock or VirtualClock()
         self.server = ApiServer(self.clock, str(settings.seed), store)
-        self._factories = {name: settings.factory(name) for name in settings.components}
+        self._factories = factories or {name: settings.factory(name) for name in settings.components}
         self._clients: dict[str, LocalClient] = {}
         self.server.store.listeners.append(self._publish)
         self.server.on_new_epoch.append(self._clients.clear)
@@ -101,6 +110,24 @@ class LocalCluster:
             if name not in self._clients:
                 self._clients[name] = LocalClient(name, factory, self.server)
         return self._clients
+
+    def restart(self, name: str, settings: Settings) -> None:
+        """Starts one component afresh under other settings. If they are refused, nothing changes."""
+        self._factories[name], self.settings = settings.factory(name), settings
+        self._clients.pop(name, None)
+
+    def fork(self, seed: int | None = None) -> "LocalCluster":
+        """Shares the stored objects, copies the clock and the generators, and rebuilds the components' caches."""
+        clock, store = VirtualClock(self.clock.now()), self.server.store.copy()
+        if seed is not None:
+            settings = replace(self.settings, seed=seed, scheduler=replace(self.settings.scheduler, seed=seed))
+            return LocalCluster(settings, clock, store)
+        fork = LocalCluster(self.settings, clock, store, dict(self._factories))
+        fork.server.registry.identities = deepcopy(self.server.registry.identities)
+        ours = self._clients.get(SCHEDULER)
+        if ours and isinstance(ours.component, Scheduler):
+            cast(Scheduler, fork.clients[SCHEDULER].component).placer = deepcopy(ours.component.placer)
+        return fork
 
     def ask(self, name: str, question: str, arguments: Object | None = None) -> Object:
         if name not in self.clients:

@@ -1,13 +1,9 @@
 """The commands' side of moving state: import, sync, export and record."""
 
-import gzip
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
 
 import orjson
 
@@ -56,35 +52,6 @@ def keep_in_sync(remote: Remote, follower: Follower) -> None:
     while True:
         lines = (orjson.dumps(tuple(event), option=orjson.OPT_APPEND_NEWLINE) for event in follower.take())
         remote.request("POST", "/kubesim/v1/mirror", iter([b"".join(lines)]))
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all, and only its owner can read it."""
-    if path.exists() and not path.is_file():  # /dev/stdout, or a pipe
-        with path.open("wb") as device:
-            yield device
-        return
-    path = path.resolve()
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-        os.replace(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
-
-
-def write_export(chunks: Iterable[bytes], path: Path) -> None:
-    """Compressed if the name ends in .gz."""
-    try:
-        with _replacing(path) as file:
-            packer = gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix == ".gz" else nullcontext(file)
-            with packer as target:
-                target.writelines(chunks)
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
 def record(reader: ClusterReader, path: Path, seconds: float | None, warn: Callable[[str], None]) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from kubesim.cli import options
+from kubesim.simulation.exporting import write_export
 from kubesim.simulation.remote import Remote
-from kubesim.simulation.transfers import write_export
 
 
 @click.command("export")

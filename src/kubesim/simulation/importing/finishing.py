@@ -69,4 +69,6 @@ def import_local(cluster: LocalCluster, items: Iterable[Item], options: ImportOp
         except ApiError as error:
             refusals.append(error)
     cluster.clock.jump_to(importer.newest_time)
-    return _commit(importer, accepted, refusals)
+    summary = _commit(importer, accepted, refusals)
+    _ = cluster.clients  # The controllers must know what was there, to tell a later deletion from a gap in the dump.
+    return summary

@@ -17,7 +17,13 @@ from kubesim.kube.resources import CRDS, NAMESPACES, NODES, PODS, PRIORITY_CLASS
 from kubesim.simulation.caveats import add_caveats
 from kubesim.simulation.configuration import store_configuration
 from kubesim.simulation.importing import restoring
-from kubesim.simulation.importing.manifests import admission_order, apply_manifest, namespace_for
+from kubesim.simulation.importing.manifests import (
+    admission_order,
+    apply_manifest,
+    ensure_namespace,
+    namespace_for,
+    strategy_of,
+)
 from kubesim.simulation.importing.missing_owners import MissingReplicaSets
 from kubesim.simulation.importing.options import ImportOptions, Mode
 from kubesim.simulation.importing.summary import Summary
@@ -81,7 +87,8 @@ class Importer:
     def commit(self, configuration: Object | None = None) -> Summary:
         """All or nothing. `configuration` is one that the scheduler has accepted."""
         self._refuse_to_mix_nodes()
-        with self._server.new_epoch():
+        # Manifests alone are ordinary writes, and the scheduler may keep what it knows.
+        with self._server.new_epoch() if self._staged or self._custom else self._store.transaction():
             if self.options.mode is Mode.REPLACE:
                 self._server.reset()
             self._store_staged()
@@ -198,24 +205,20 @@ class Importer:
         self.summary.count(staged.kind, staged.outcome)
 
     def _ensure_namespace(self, name: str) -> None:
-        if name and not self._store.get(NAMESPACES.name, ("", name)) and not syntax.dns_label(name):
-            apply_manifest(self._registry, self._registry.catalog[NAMESPACES], {"metadata": {"name": name}})
+        if ensure_namespace(self._registry, name):
             self.summary.count(NAMESPACES.kind, "added")
 
     def _apply(self, manifests: list[Item]) -> None:
         for item in manifests:
-            obj = item.obj
-            if (strategy := self._registry.catalog.for_kind(obj["apiVersion"], obj["kind"])) is None:
-                self._skip(item, f"no kind {obj['kind']} is served in {obj['apiVersion']}", refused=True)
-                continue
             try:
-                self._ensure_namespace(namespace_for(strategy, obj))
-                _, changed = apply_manifest(self._registry, strategy, obj)
+                strategy = strategy_of(self._registry, item.obj)
+                self._ensure_namespace(namespace_for(strategy, item.obj))
+                _, changed = apply_manifest(self._registry, strategy, item.obj)
             except ApiError as error:
                 self._skip(item, error.message, refused=True)
             else:
-                self._survey.kinds.add(obj["kind"])
-                self.summary.count(obj["kind"], "applied" if changed else "unchanged")
+                self._survey.kinds.add(item.obj["kind"])
+                self.summary.count(item.obj["kind"], "applied" if changed else "unchanged")
 
 
 def _is_same(existing: Record, packed: Packed) -> bool:

@@ -1,15 +1,22 @@
 """Plain manifests, admitted as `kubectl apply` would admit them."""
 
+from collections.abc import Iterable
+
 from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
+from kubesim.kube import syntax
+from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
+from kubesim.kube.resources import NAMESPACES
 from kubesim.kube.writes import MERGE_PATCH, STRATEGIC_PATCH
+from kubesim.simulation.sources.items import NOTE_KIND, Item
 
 MANAGER = "kubesim-import"
 # What admission reads goes in before what it admits, so that the order of the files does not matter.
 _FIRST = ("CustomResourceDefinition", "Namespace", "PriorityClass", "RuntimeClass", "StorageClass", "LimitRange")
+_SERVER_SET = ("uid", "resourceVersion", "managedFields")
 _LAST = ("PersistentVolumeClaim", "Pod")
 
 
@@ -32,3 +39,38 @@ def apply_manifest(registry: Registry, strategy: Strategy, manifest: Object) -> 
         request.body = {**manifest, "metadata": metadata}
     content = registry.handle(request).content
     return content if isinstance(content, Record) else None, content is not existing
+
+
+def ensure_namespace(registry: Registry, name: str) -> bool:
+    """True if it had to be created."""
+    if not name or registry.store.get(NAMESPACES.name, ("", name)) or syntax.dns_label(name):
+        return False
+    apply_manifest(registry, registry.catalog[NAMESPACES], {"metadata": {"name": name}})
+    return True
+
+
+def strategy_of(registry: Registry, manifest: Object) -> Strategy:
+    if not isinstance(manifest.get("metadata"), dict):
+        raise ApiError.bad_request(f"the {manifest['kind']} has no metadata")
+    if strategy := registry.catalog.for_kind(manifest["apiVersion"], manifest["kind"]):
+        return strategy
+    raise ApiError(404, "NotFound", f"no kind {manifest['kind']} is served in {manifest['apiVersion']}")
+
+
+def apply_all(registry: Registry, items: Iterable[Item]) -> list[Record]:
+    """Treats even an object from a cluster as a manifest. If one is refused, none is applied."""
+    applied = []
+    manifests = sorted(
+        (item for item in items if item.obj["kind"] != NOTE_KIND), key=lambda i: admission_order(i.obj["kind"])
+    )
+    with registry.store.transaction():
+        for obj, origin, _ in manifests:
+            try:
+                strategy = strategy_of(registry, obj)
+                ensure_namespace(registry, namespace_for(strategy, obj))
+                metadata = {key: value for key, value in obj["metadata"].items() if key not in _SERVER_SET}
+                record, _changed = apply_manifest(registry, strategy, {**obj, "metadata": metadata})
+            except ApiError as error:
+                raise ApiError(error.code, error.reason, f"{origin}: {error.message}", error.details) from None
+            applied += [record] if record else []
+    return applied

@@ -1,7 +1,7 @@
 """Settle, reset and shut down."""
 
-import asyncio
 import math
+from collections.abc import Callable
 
 from aiohttp import web
 
@@ -12,7 +12,7 @@ from kubesim.kube.errors import ApiError, quoted
 
 routes = web.RouteTableDef()
 
-STOP = web.AppKey("stop", asyncio.Event)
+STOP: web.AppKey[Callable[[], None]] = web.AppKey("stop")
 SETTLE_SECONDS = 300
 
 
@@ -38,5 +38,7 @@ async def reset(request: web.Request) -> web.Response:
 
 @routes.post("/kubesim/v1/shutdown")
 async def shut_down(request: web.Request) -> web.Response:
-    request.app[STOP].set()
+    if STOP not in request.app:
+        raise ApiError(409, "Conflict", "this cluster is served by a Python program, which must close it")
+    request.app[STOP]()
     return json_response(success(), 202)

@@ -1,0 +1,249 @@
+"""`kubesim.Cluster`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial, wraps
+from itertools import count as numbers
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+
+from kubesim.apiserver.listing import list_order
+from kubesim.apiserver.request import Request
+from kubesim.apiserver.selection import Selection
+from kubesim.apiserver.store import Record
+from kubesim.kube.errors import ApiError, UserError
+from kubesim.kube.objects import Object, deep_copy
+from kubesim.kube.resources import NODES, PODS
+from kubesim.kube.writes import MERGE_PATCH
+from kubesim.scheduler.config.text import read_configuration_file
+from kubesim.scheduler.options import SchedulerOptions
+from kubesim.scheduler.plugin import Plugin
+from kubesim.simulation import explanation
+from kubesim.simulation.configuration import store_configuration
+from kubesim.simulation.exporting import export_chunks, write_export
+from kubesim.simulation.importing.finishing import import_local
+from kubesim.simulation.importing.manifests import MANAGER, apply_all
+from kubesim.simulation.importing.options import ImportOptions, Mode
+from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.nodes import ZONES, make_node
+from kubesim.simulation.sdk.inputs import Duration, Source, items_of, json_copy, seconds_of, strategy_named
+from kubesim.simulation.sdk.results import Explanation, Pod
+from kubesim.simulation.sdk.served import Served
+from kubesim.simulation.settings import CONTROLLERS, SCHEDULER, Settings
+
+if TYPE_CHECKING:
+    from kubesim.simulation.sdk.serving import ServingThread
+
+P = ParamSpec("P")
+T = TypeVar("T")
+FilePath = str | os.PathLike[str]
+
+
+def _exclusive(method: Callable[Concatenate["Cluster", P], T]) -> Callable[Concatenate["Cluster", P], T]:
+    """While the cluster is served, only the server's thread may touch it."""
+
+    @wraps(method)
+    def call(self: "Cluster", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        bound = partial(method, self, *args, **kwargs)
+        return self._serving.call(bound) if self._serving else bound()
+
+    return call
+
+
+def _with_plugin(options: SchedulerOptions, plugin: type[Plugin] | FilePath) -> SchedulerOptions:
+    if isinstance(plugin, str | os.PathLike):
+        return replace(options, plugin_files=(*options.plugin_files, Path(plugin)))
+    return replace(options, plugins=(*options.plugins, plugin))
+
+
+class Cluster:
+    """A whole cluster in this process, on a virtual clock. Pods are scheduled and run inside `settle` and `advance`."""
+
+    def __init__(
+        self,
+        *,
+        nodes: int = 0,
+        scheduler_config: Mapping[str, Any] | FilePath | None = None,
+        plugins: Iterable[type[Plugin] | FilePath] = (),
+        controllers: str = "*",
+        annotations: str = "auto",
+        seed: int = 0,
+    ) -> None:
+        if annotations not in ("auto", "always", "never"):
+            raise UserError(f"annotations: {annotations!r} is not auto, always or never")
+        options = SchedulerOptions(seed, annotations)
+        if isinstance(scheduler_config, Mapping):
+            options = replace(options, configuration=json_copy(scheduler_config, "scheduler_config"))
+        elif scheduler_config is not None:
+            options = replace(options, config_file=Path(scheduler_config))
+        for plugin in [plugins] if isinstance(plugins, str) else plugins:
+            options = _with_plugin(options, plugin)
+        self._local = LocalCluster(Settings(seed, (SCHEDULER, CONTROLLERS), options, controllers))
+        self._serving: ServingThread | None = None
+        self.add_nodes(nodes)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        nodes, pods = (len(self._local.server.store.records(each.name)) for each in (NODES, PODS))
+        return f"<Cluster: {nodes} nodes, {pods} pods, at {self.now:%Y-%m-%d %H:%M:%S}>"
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self._local.clock.now(), UTC)
+
+    @_exclusive
+    def add_nodes(
+        self,
+        count: int = 1,
+        *,
+        cpu: float | str = 8,
+        memory: int | str = "32Gi",
+        pods: int = 110,
+        capacity: Mapping[str, float | str] | None = None,
+        zones: Sequence[str] = ZONES,
+        labels: Mapping[str, str] | None = None,
+        taints: Iterable[Mapping[str, str]] = (),
+        prefix: str = "node",
+    ) -> list[str]:
+        """Ready nodes, dealt over the zones in turn. Returns their names."""
+        zones = [zones] if isinstance(zones, str) else zones
+        if count < 0 or not zones:
+            raise UserError("add_nodes needs a count of 0 or more, and at least one zone")
+        store = self._local.server.store
+        unused = (number for number in numbers() if not store.get(NODES.name, ("", f"{prefix}-{number + 1}")))
+        made = [make_node(f"{prefix}-{number + 1}", zones[number % len(zones)]) for number in islice(unused, count)]
+        taints = list(taints)
+        for node in made:
+            node["metadata"]["labels"].update(labels or {})
+            node["spec"]["taints"] = taints
+            node["status"]["capacity"].update(capacity or {}, cpu=cpu, memory=memory, pods=pods)
+        self.apply(made)
+        return [node["metadata"]["name"] for node in made]
+
+    @_exclusive
+    def apply(self, *sources: Source) -> None:
+        """Creates or patches objects: dicts, YAML text, files or folders, in any order. All of them, or none."""
+        apply_all(self._local.server.registry, items_of(sources))
+
+    @_exclusive
+    def load(self, *sources: Source, replace: bool = False, reschedule: bool = False) -> Object:
+        """Imports a dump or an export, as `kubesim import --merge` does. Returns the summary."""
+        options = self._local.settings.scheduler
+        configured = bool(options.config_file or options.configuration)
+        how = ImportOptions(Mode.REPLACE if replace else Mode.MERGE, reschedule, keep_configuration=configured)
+        return import_local(self._local, items_of(sources), how).as_json()
+
+    @_exclusive
+    def get(self, kind: str, name: str, namespace: str = "default") -> Object:
+        return self._request("get", kind, name, namespace)
+
+    @_exclusive
+    def objects(self, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
+        strategy = strategy_named(self._local.server.registry.catalog, kind)
+        return [deep_copy(strategy.from_storage(record.obj)) for record in self._records(kind, namespace, selector)]
+
+    @_exclusive
+    def patch(
+        self, kind: str, name: str, changes: Mapping[str, Any], namespace: str = "default", *, subresource: str = ""
+    ) -> Object:
+        """A JSON merge patch. Returns the object."""
+        return self._request("patch", kind, name, namespace, json_copy(changes, "changes"), subresource)
+
+    @_exclusive
+    def delete(self, kind: str, name: str, namespace: str = "default") -> None:
+        """As `kubectl delete` does: what the object owns goes too, once the cluster settles."""
+        self._request("delete", kind, name, namespace, {"propagationPolicy": "Background"})
+
+    @_exclusive
+    def pod(self, name: str, namespace: str = "default") -> Pod:
+        if record := self._local.server.store.get(PODS.name, (namespace, name)):
+            return Pod._of(record.obj)
+        raise ApiError.not_found(PODS, name)
+
+    @_exclusive
+    def pods(self, namespace: str = "", selector: str = "") -> list[Pod]:
+        """By namespace and name; of all namespaces unless one is named."""
+        return [Pod._of(record.obj) for record in self._records(PODS.kind, namespace, selector)]
+
+    @_exclusive
+    def settle(self) -> None:
+        """Runs until nothing is left to do but wait for far-off timers. The clock moves as far as that takes."""
+        self._local.settle()
+
+    @_exclusive
+    def advance(self, duration: Duration) -> None:
+        """Moves the clock on by exactly this much, running all that falls due on the way."""
+        self._local.advance(seconds_of(duration))
+
+    @_exclusive
+    def explain(self, name: str, namespace: str = "default", *, node: str = "", limit: int = 10) -> Explanation:
+        """`nodes` holds up to `limit` of the best and of the nearest misses (0 for all), and `node` if one is named."""
+        store, ask = self._local.server.store, partial(self._local.ask, SCHEDULER)
+        return Explanation._of(
+            json_copy(explanation.explain(store, ask, namespace, name, node=node, limit=limit), name)
+        )
+
+    @_exclusive
+    def configuration(self) -> Object:
+        """The scheduler's, with its defaults filled in."""
+        return deep_copy(self._local.ask(SCHEDULER, "configuration"))
+
+    @_exclusive
+    def configure(self, configuration: Mapping[str, Any] | FilePath) -> None:
+        """Switches to a KubeSchedulerConfiguration. If it is refused, the old one stays."""
+        if isinstance(configuration, Mapping):
+            given = json_copy(configuration, "configuration")
+        else:
+            given, _ = read_configuration_file(Path(configuration))
+        checked = self._local.ask(SCHEDULER, "check-configuration", {"configuration": given})
+        store_configuration(self._local.server.store, checked["configuration"])
+
+    @_exclusive
+    def register_plugin(self, plugin: type[Plugin] | FilePath) -> None:
+        """Lets a configuration name it. The scheduler restarts, and forgets its earlier attempts."""
+        settings = self._local.settings
+        self._local.restart(SCHEDULER, replace(settings, scheduler=_with_plugin(settings.scheduler, plugin)))
+
+    @_exclusive
+    def export(self, path: FilePath, *, redact: bool = False) -> None:
+        write_export(export_chunks(self._local.server, self.configuration(), redact=redact), Path(path))
+
+    @_exclusive
+    def fork(self, *, seed: int | None = None) -> "Cluster":
+        """An independent copy that shares the unchanged objects. With a `seed`, it breaks ties its own way."""
+        copy = Cluster.__new__(Cluster)
+        copy._local, copy._serving = self._local.fork(seed), None
+        return copy
+
+    def serve(self, port: int = 0) -> Served:
+        """Serves the Kubernetes API on loopback until `close`. Each write is then acted on at once."""
+        from kubesim.simulation.sdk.serving import ServingThread  # aiohttp is slow to import.
+
+        self._serving = self._serving or ServingThread(self._local, port)
+        return self._serving.served
+
+    def close(self) -> None:
+        """Stops serving. The cluster stays usable."""
+        if self._serving:
+            self._serving.close()
+            self._serving = None
+
+    def _records(self, kind: str, namespace: str, selector: str) -> list[Record]:
+        strategy = strategy_named(self._local.server.registry.catalog, kind)
+        selection = Selection(strategy, namespace if strategy.resource.namespaced else "", selector)
+        return sorted(filter(selection.matches, selection.candidates(self._local.server.store)), key=list_order)
+
+    def _request(self, verb: str, kind: str, name: str, namespace: str, body: Any = None, part: str = "") -> Object:
+        registry = self._local.server.registry
+        strategy = strategy_named(registry.catalog, kind)
+        scope = namespace if strategy.resource.namespaced else ""
+        content = registry.handle(Request(verb, strategy, scope, name, body, part, MERGE_PATCH, MANAGER)).content
+        return deep_copy(strategy.from_storage(content.obj) if isinstance(content, Record) else content)
