@@ -10,7 +10,8 @@ RUN python -m venv --without-pip /opt/kubesim && python -m pip --python /opt/kub
 
 FROM python:3.12-slim
 COPY --from=build /opt/kubesim /opt/kubesim
-ENV PATH=/opt/kubesim/bin:$PATH KUBESIM_HOST=0.0.0.0 KUBESIM_PORT=1212
+# An address other than loopback gets TLS and a generated token.
+ENV PATH=/opt/kubesim/bin:$PATH KUBESIM_HOST=0.0.0.0 KUBESIM_PORT=1212 KUBESIM_KUBECONFIG_OUT=/tmp/kubeconfig
 USER 65532:65532
 EXPOSE 1212
 HEALTHCHECK --interval=10s --timeout=5s --start-period=10s CMD ["python", "-m", "kubesim.simulation.probe"]

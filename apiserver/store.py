@@ -15,6 +15,9 @@ from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Key, Object, key_of
 
 HISTORY_PER_RESOURCE = 20_000
+# Twice the pods of the largest cluster that Kubernetes supports. A runaway workload stops here, not at the last byte.
+MAX_OF_ONE_RESOURCE = 300_000
+MAX_OBJECTS = 1_000_000
 _BEFORE_REVISION = b'"metadata":{"resourceVersion":"'
 
 
@@ -107,6 +110,7 @@ class Store:
         self._history: defaultdict[str, deque[Change]] = defaultdict(deque)
         self._forgotten: dict[str, int] = {}  # the newest revision that has left each history
         self._oldest = 0
+        self._size = 0
         self._staged: list[Change] = []
         self._depth = 0
 
@@ -143,6 +147,7 @@ class Store:
         """Shares the records, and has no history."""
         copy = Store()
         copy.revision = copy._oldest = self.revision
+        copy._size = self._size
         copy._records.update((storage, dict(records)) for storage, records in self._records.items())
         for storage, index in self._indexes.items():
             copy._indexes[storage] = {term: dict(members) for term, members in index.items()}
@@ -156,6 +161,10 @@ class Store:
 
     def _put(self, storage: str, record: Record) -> Record:
         previous = self._records[storage].get(record.key)
+        if previous is None and (len(self._records[storage]) >= MAX_OF_ONE_RESOURCE or self._size >= MAX_OBJECTS):
+            self.revision -= 1
+            limits = f"{MAX_OF_ONE_RESOURCE:,} objects of one kind, and {MAX_OBJECTS:,} in all"
+            raise ApiError(403, "Forbidden", f"no more {storage} can be created: kubesim holds at most {limits}")
         self._swap(storage, record.key, previous, record)
         self._staged.append(Change(storage, record, previous, False))
         return record
@@ -224,6 +233,7 @@ class Store:
         return record
 
     def _swap(self, storage: str, key: Key, old: Record | None, new: Record | None) -> None:
+        self._size += (new is not None) - (old is not None)
         index = self._indexes[storage]
         current = (key[0], *new.terms) if new else ()
         for term in (key[0], *old.terms) if old else ():

@@ -1,13 +1,16 @@
 """The flags that several commands share."""
 
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from kubesim.kube.errors import UserError
-from kubesim.kube.wiring.endpoint import DEFAULT_PORT, DEFAULT_SERVER, Endpoint, endpoint_at, endpoint_from_kubeconfig
+from kubesim.kube.wiring.endpoint import DEFAULT_SERVER, Endpoint, endpoint_at, endpoint_from_kubeconfig
+from kubesim.simulation.process import PARENTS_TOKEN
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,11 +36,6 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 connection = together(
     click.option("--server", metavar="URL", help=f"The simulator's address.  [default: {DEFAULT_SERVER}]"),
     click.option("--kubeconfig", type=EXISTING_FILE, help="Take the address from this file instead."),
-)
-listening = together(
-    setting("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, metavar="N", help="0 picks a free one."),
-    setting("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to listen on."),
-    setting("--kubeconfig-out", type=click.Path(dir_okay=False, path_type=Path), help="Write a kubeconfig here."),
 )
 PATHS_HELP = "A file or folder of objects, or - for standard input. May be repeated."
 EXTENDERS_HELP = "Call the extenders that an imported scheduler configuration names."
@@ -72,4 +70,9 @@ controllers = setting(
 def endpoint_of(server: str | None, kubeconfig: Path | None) -> Endpoint:
     if server and kubeconfig:
         raise UserError("give --server or --kubeconfig, not both")
-    return endpoint_from_kubeconfig(kubeconfig) if kubeconfig else endpoint_at(server or DEFAULT_SERVER)
+    if kubeconfig:
+        return endpoint_from_kubeconfig(kubeconfig)
+    endpoint = endpoint_at(server or DEFAULT_SERVER)
+    if token := os.environ.pop(PARENTS_TOKEN, None):
+        return replace(endpoint, headers=lambda: {"Authorization": f"Bearer {token}"})
+    return endpoint

@@ -12,13 +12,13 @@ from pathlib import Path
 import orjson
 
 from kubesim.kube.errors import UserError
-from kubesim.kube.objects import Object
+from kubesim.simulation.launch import Ready
 
 _INHERITED = "_KUBESIM_DETACHED"
 
 
-def start_detached(listener: socket.socket, arguments: Sequence[str]) -> tuple[Path, Object | None]:
-    """Returns once the cluster is ready, with the log's path and the summary of what `-f` brought."""
+def start_detached(listener: socket.socket, arguments: Sequence[str]) -> tuple[Ready, Path]:
+    """Returns once the cluster is ready, with the path of its log."""
     log_descriptor, log_name = tempfile.mkstemp(prefix="kubesim-", suffix=".log")
     ready_read, ready_write = os.pipe()
     process = subprocess.Popen(
@@ -34,7 +34,7 @@ def start_detached(listener: socket.socket, arguments: Sequence[str]) -> tuple[P
     try:
         with open(ready_read, "rb") as pipe:
             if report := pipe.read():
-                return Path(log_name), orjson.loads(report)
+                return Ready(**orjson.loads(report)), Path(log_name)
     except KeyboardInterrupt:
         process.terminate()
         raise
@@ -56,6 +56,6 @@ class Detached:
         descriptors = os.environ.pop(_INHERITED, None)
         return cls(descriptors) if descriptors else None
 
-    def report_ready(self, summary: Object | None) -> None:
+    def report_ready(self, ready: Ready) -> None:
         with suppress(BrokenPipeError), open(self._ready, "wb") as pipe:
-            pipe.write(orjson.dumps(summary))
+            pipe.write(orjson.dumps(ready))

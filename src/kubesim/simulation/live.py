@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import socket
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 
@@ -14,8 +13,10 @@ from kubesim.apiserver.hub import Hub
 from kubesim.apiserver.server import ApiServer
 from kubesim.apiserver.store import Store
 from kubesim.kube.clock import WallClock
+from kubesim.kube.objects import Object
 from kubesim.kube.resources import NODES, PODS
-from kubesim.simulation.launch import Contents, OnReady
+from kubesim.simulation.guards import install_guards
+from kubesim.simulation.launch import Contents, Sockets
 from kubesim.simulation.populate import populate
 from kubesim.simulation.routes import simulator_routes
 from kubesim.simulation.routes.control import STOP
@@ -28,10 +29,11 @@ MAX_LINE_BYTES = 64 * 1024  # of a URL or a header; label selectors can be long
 
 
 async def build_runner(
-    server: ApiServer, hub: Hub, listener: socket.socket, stop: Callable[[], None] | None = None
+    server: ApiServer, hub: Hub, sockets: Sockets, stop: Callable[[], None] | None = None
 ) -> web.AppRunner:
     """Serving, until its `cleanup`. `stop` is what `kubesim down` calls."""
     app = build_app(server, hub, simulator_routes())
+    install_guards(app, sockets.access)
     if stop:
         app[STOP] = stop
     runner = web.AppRunner(
@@ -43,7 +45,9 @@ async def build_runner(
         max_field_size=MAX_LINE_BYTES,
     )
     await runner.setup()
-    await web.SockSite(runner, listener).start()
+    await web.SockSite(runner, sockets.public, ssl_context=sockets.access.tls).start()
+    if sockets.internal:
+        await web.SockSite(runner, sockets.internal).start()
     return runner
 
 
@@ -58,19 +62,23 @@ def _server_on(store: Store, seed: int) -> ApiServer:
 
 
 async def serve(
-    listener: socket.socket, settings: Settings, contents: Contents, children: Sequence[Child], on_ready: OnReady
+    sockets: Sockets,
+    settings: Settings,
+    contents: Contents,
+    children: Sequence[Child],
+    on_ready: Callable[[Object | None], None],
 ) -> None:
     with closing(Database(contents.data_dir)) if contents.data_dir else nullcontext() as database:
-        await _serve(listener, database.store if database else Store(), settings, contents, children, on_ready)
+        await _serve(sockets, database.store if database else Store(), settings, contents, children, on_ready)
 
 
 async def _serve(
-    listener: socket.socket,
+    sockets: Sockets,
     store: Store,
     settings: Settings,
     contents: Contents,
     children: Sequence[Child],
-    on_ready: OnReady,
+    on_ready: Callable[[Object | None], None],
 ) -> None:
     resumed = bool(store.records(NODES.name) or store.records(PODS.name))
     if resumed and not contents.is_empty:
@@ -88,7 +96,7 @@ async def _serve(
         on_ready(summary.as_json() if summary and contents.paths else None)
         await stop.wait()
 
-    runner = await build_runner(server, hub, listener, stop.set)
+    runner = await build_runner(server, hub, sockets, stop.set)
     tasks = [asyncio.create_task(each) for each in (announce(), *(child.supervise(ready.is_set) for child in children))]
     try:
         finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

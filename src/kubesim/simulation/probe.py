@@ -2,18 +2,25 @@
 
 import http.client
 import os
+import ssl
 import sys
+from contextlib import closing, suppress
 
 from kubesim.kube.wiring.endpoint import DEFAULT_PORT
 
 
 def is_ready(port: int) -> bool:
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=4)
-    try:
-        connection.request("GET", "/readyz")
-        return connection.getresponse().status == 200
-    except (OSError, http.client.HTTPException):
-        return False
+    # It sends no secret and believes only "ready", so it need not know the generated certificate.
+    unverified = ssl.create_default_context()
+    unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
+    for connection in (
+        http.client.HTTPConnection("127.0.0.1", port, timeout=2),
+        http.client.HTTPSConnection("127.0.0.1", port, timeout=2, context=unverified),
+    ):
+        with closing(connection), suppress(OSError, http.client.HTTPException):
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == 200
+    return False
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 
 # Set for a supervised child, whose standard input is a pipe that closes when its parent dies, however that happens.
 SUPERVISED = "_KUBESIM_SUPERVISED"
+PARENTS_TOKEN = "_KUBESIM_TOKEN"  # in the environment, because anyone can read a command line
 
 
 def _exit_with_parent() -> None:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from kubesim.kube.errors import UserError
-from kubesim.simulation.process import SUPERVISED
+from kubesim.simulation.process import PARENTS_TOKEN, SUPERVISED
 from kubesim.simulation.settings import SCHEDULER, Settings
 
 log = logging.getLogger(__name__)
@@ -30,15 +30,15 @@ def component_arguments(name: str, settings: Settings, url: str) -> list[str]:
 class Child:
     """Starts at once, so that it imports while the API server does."""
 
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(self, arguments: Sequence[str], token: str) -> None:
         self.name = arguments[0]
-        self._arguments = arguments
+        self._arguments, self._token = arguments, token
         self._process = self._spawn()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("KUBESIM_")}
         # NumPy's thread pool costs start-up time and memory, and nothing here uses it.
-        environment = {"OPENBLAS_NUM_THREADS": "1", **environment, SUPERVISED: "1"}
+        environment = {"OPENBLAS_NUM_THREADS": "1", **environment, SUPERVISED: "1", PARENTS_TOKEN: self._token}
         # In its own session, Ctrl-C reaches only the parent, which then stops it. -P keeps the working directory's
         # files from shadowing modules.
         command = [sys.executable, "-P", "-m", "kubesim", *self._arguments]

@@ -1,4 +1,3 @@
-import shlex
 import sys
 from functools import partial
 from pathlib import Path
@@ -6,11 +5,10 @@ from pathlib import Path
 import click
 
 from kubesim.cli import options
-from kubesim.cli.importing import summary_text
-from kubesim.kube.objects import Object
-from kubesim.kube.wiring.endpoint import DEFAULT_SERVER
+from kubesim.cli.serving import announce, listening
 from kubesim.scheduler.options import SchedulerOptions
-from kubesim.simulation.address import listen, url_of, write_kubeconfig
+from kubesim.simulation.access import AccessOptions
+from kubesim.simulation.address import listen
 from kubesim.simulation.detach import Detached, start_detached
 from kubesim.simulation.launch import Contents, run_cluster
 from kubesim.simulation.settings import CONTROLLERS, SCHEDULER, Settings
@@ -19,7 +17,7 @@ MAX_NODES = 100_000
 
 
 @click.command("up")
-@options.listening
+@listening
 @options.setting("--nodes", type=click.IntRange(0, MAX_NODES), default=0, metavar="N", help="Start with N ready nodes.")
 @options.setting("--demo", is_flag=True, help="Start with a few nodes and pods, one of them Pending.")
 @options.setting("-f", "--filename", "paths", type=click.Path(), multiple=True, help=options.PATHS_HELP)
@@ -37,6 +35,7 @@ def command(
     port: int,
     host: str,
     kubeconfig_out: Path | None,
+    access: AccessOptions,
     nodes: int,
     demo: bool,
     paths: tuple[str, ...],
@@ -56,33 +55,10 @@ def command(
     settings = Settings(seed, components, SchedulerOptions(seed, annotations, scheduler_config, plugins), controllers)
     contents = Contents(nodes, demo, paths, allow_extenders, data_dir)
     if detached := Detached.of_this_process():
-        return run_cluster(detached.listener, settings, contents, detached.report_ready)
+        return run_cluster(detached.listener, access, kubeconfig_out, settings, contents, detached.report_ready)
     with listen(host, port) as listener:
-        url = url_of(listener)
-        if kubeconfig_out:
-            write_kubeconfig(kubeconfig_out, url)
         if detach:
-            log, summary = start_detached(listener, sys.argv[1:])
-            _announce(url, kubeconfig_out, demo, summary, log)
+            ready, log = start_detached(listener, sys.argv[1:])
+            announce(ready, demo=demo, log=log)
         else:
-            run_cluster(listener, settings, contents, partial(_announce, url, kubeconfig_out, demo))
-
-
-def _announce(url: str, kubeconfig: Path | None, demo: bool, summary: Object | None, log: Path | None = None) -> None:
-    if summary:
-        click.echo(summary_text(summary))
-    # An empty kubeconfig keeps kubectl from reading the user's own, and from sending its credentials here.
-    access = f"--kubeconfig {shlex.quote(str(kubeconfig))}" if kubeconfig else f"--kubeconfig /dev/null --server {url}"
-    where = "" if url == DEFAULT_SERVER else f" --server {url}"
-    program = "kubesim" if sys.argv[0].endswith("__main__.py") else _as_typed(sys.argv[0])
-    lines = [f"kubesim is ready at {url}", f"  kubectl {access} get nodes,pods -o wide"]
-    if demo:
-        lines.append(f"  {program} explain train{where}")
-    lines.append(f"Stop it with `{program} down{where}`. Its log is {log}" if log else "Ctrl-C stops it.")
-    click.echo("\n".join(lines))
-
-
-def _as_typed(script: str) -> str:
-    from shutil import which
-
-    return "kubesim" if which("kubesim") == script else shlex.quote(script)
+            run_cluster(listener, access, kubeconfig_out, settings, contents, partial(announce, demo=demo))

@@ -13,7 +13,9 @@ from kubesim.apiserver.hub import Hub, Link
 from kubesim.apiserver.store import Change
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, deep_copy
+from kubesim.simulation.access import Access
 from kubesim.simulation.address import listen, url_of, write_kubeconfig
+from kubesim.simulation.launch import Sockets
 from kubesim.simulation.live import build_runner
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.sdk.served import Served
@@ -77,7 +79,7 @@ class ServingThread:
 
     async def _start(self) -> None:
         self._hub = _LocalHub(self._cluster)
-        self._runner = await build_runner(self._cluster.server, self._hub, self._listener)
+        self._runner = await build_runner(self._cluster.server, self._hub, Sockets(self._listener, Access()))
         self._cluster.server.store.listeners.append(self._changed)
         self._changed(())
 
