@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 # Set for a supervised child, whose standard input is a pipe that closes when its parent dies, however that happens.
 SUPERVISED = "_KUBESIM_SUPERVISED"
 PARENTS_TOKEN = "_KUBESIM_TOKEN"  # in the environment, because anyone can read a command line
+# Stored objects hold no cycles, and the default thresholds would spend much of the time looking for some.
+GC_THRESHOLDS = (100_000, 50, 100)
 
 
 def _exit_with_parent() -> None:
@@ -40,8 +42,7 @@ def run_process(name: str, main: Callable[[], Coroutine[None, None, None]]) -> N
     """Runs `main` until it returns, or until a signal cancels it."""
     logging.basicConfig(level=logging.WARNING, format=f"{name}: %(message)s")
     logging.getLogger("kubesim").setLevel(logging.INFO)
-    # Stored objects hold no cycles, and the default thresholds would spend a fifth of the time looking for some.
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(*GC_THRESHOLDS)
 
     async def until_signalled() -> None:
         task = asyncio.ensure_future(main())

@@ -121,7 +121,14 @@ class Importer:
         metadata = item.obj.get("metadata")
         parts = [metadata.get("namespace"), metadata.get("name")] if isinstance(metadata, dict) else []
         name = "/".join(str(part) for part in parts if part)
-        self.summary.skip(item.origin, why, kind=item.obj["kind"], name=name, refused=refused)
+        self.summary.skip(
+            item.origin,
+            why,
+            kind=item.obj["kind"],
+            name=name,
+            refused=refused,
+            unserved=self._strategy(item.obj) is None,
+        )
 
     def _stage(self, strategy: Strategy, item: Item, outcome: str = "restored") -> None:
         if "list" not in strategy.discovery[""]["verbs"]:

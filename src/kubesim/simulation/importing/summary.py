@@ -18,11 +18,15 @@ class Summary:
     def count(self, kind: str, outcome: str) -> None:
         self.kinds[kind][outcome] += 1
 
-    def skip(self, origin: str, why: str, *, kind: str = "", name: str = "", refused: bool = False) -> None:
-        """`refused` is for a manifest that `kubectl apply` would have failed on too."""
+    def skip(
+        self, origin: str, why: str, *, kind: str = "", name: str = "", refused: bool = False, unserved: bool = False
+    ) -> None:
+        """`refused` is for an object that `kubectl apply` would fail on too; `unserved`, for want of its kind."""
         if kind:
             self.count(kind, "skipped")
-        self.skipped.append({"kind": kind, "name": name, "origin": origin, "reason": why, "refused": refused})
+        self.skipped.append(
+            {"kind": kind, "name": name, "origin": origin, "reason": why, "refused": refused, "unserved": unserved}
+        )
 
     def as_json(self) -> Object:
         kinds = {kind: {each: counts[each] for each in OUTCOMES} for kind, counts in sorted(self.kinds.items())}
