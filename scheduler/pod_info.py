@@ -5,15 +5,21 @@ from typing import Any, TypeVar
 
 from kubesim.kube.objects import Object, is_terminating, key_of, labels_of
 from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts, pod_requests, resized_containers
+from kubesim.kube.slimming import shared
+from kubesim.scheduler.slim_pods import can_slim, slim
 
 T = TypeVar("T")
 
 
 class PodInfo:
-    """Everything but `obj` is fixed: a pod that changes in any of these ways gets a new PodInfo."""
+    """Everything but `obj` is fixed: a pod that changes in any of these ways gets a new PodInfo.
+
+    For an imported pod that was already on a node, `obj` and `spec` hold only the fields that bear on scheduling.
+    """
 
     __slots__ = (
         "_derived",
+        "_slim",
         "key",
         "labels",
         "obj",
@@ -26,14 +32,15 @@ class PodInfo:
     )
 
     def __init__(self, obj: Object) -> None:
-        self.obj = obj
+        self._slim = can_slim(obj)
+        self.obj = obj = slim(obj) if self._slim else obj
         self.spec: Object = obj["spec"]
         self.key = key_of(obj)
         self.uid: str = obj["metadata"]["uid"]
         self.labels: Mapping[str, str] = labels_of(obj)
         self.priority: int = self.spec.get("priority", 0)
         self.terminating = is_terminating(obj)
-        self.requests: Amounts = pod_requests(obj)
+        self.requests: Amounts = shared(pod_requests(obj)) if self._slim else pod_requests(obj)
         self.scored_requests = self._scored_requests()  # what it counts for, once placed, in later pods' scores
         self._derived: dict[object, Any] | None = None
 
@@ -66,6 +73,8 @@ class PodInfo:
 
     def adopt(self, obj: Object) -> bool:
         """Takes a newer version if it changes nothing for scheduling, as a binding or a new status does not."""
+        if self._slim and can_slim(obj):
+            obj = slim(obj)
         spec = obj["spec"]
         same = (
             (spec is self.spec or spec == self.spec or spec == {**self.spec, "nodeName": spec.get("nodeName")})

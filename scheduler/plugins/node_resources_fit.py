@@ -3,12 +3,13 @@ from collections.abc import Iterator
 from kubesim.kube.objects import Object
 from kubesim.kube.pod_resources import format_amount, is_extended, pod_requests
 from kubesim.scheduler.arrays import Ints
-from kubesim.scheduler.changes import Trigger
+from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import Plugin, Rejection
 from kubesim.scheduler.plugins import resource_scoring
+from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import PodCount, Requested
 
 _ORDER = {name: rank for rank, name in enumerate(resource_scoring.ALWAYS_SCORED)}
@@ -27,6 +28,12 @@ class NodeResourcesFit(Plugin):
             self._strategy = resource_scoring.most_allocated
         elif scoring["type"] == "RequestedToCapacityRatio":
             self._strategy = resource_scoring.requested_to_capacity_ratio(scoring["requestedToCapacityRatio"]["shape"])
+
+    def could_help(self, pod: PodInfo, change: Change) -> bool:
+        if change.what is Trigger.POD_CHANGED and change.old and change.new:
+            before, after = pod_requests(change.old), pod_requests(change.new)
+            return any(after.get(resource, 0) < before.get(resource, 0) for resource in pod.requests)
+        return True
 
     def pre_filter(self, cycle: Cycle) -> None:
         cycle.once(self._demands)
