@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kubesim.kube.cache import Cache
-from kubesim.kube.objects import Object, annotations_of, dig, key_of
+from kubesim.kube.objects import Object, dig, key_of
 from kubesim.kube.resources import CLAIMS, CSI_NODES, STORAGE_CLASSES, VOLUME_ATTACHMENTS, VOLUMES
 from kubesim.kube.volumes import claim_names, class_of
 from kubesim.scheduler.arrays import Ints, Mask, zeros
@@ -14,7 +14,6 @@ from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.pod_info import PodInfo
 
 UNLIMITED = 2**40
-MIGRATED_PLUGINS = "storage.alpha.kubernetes.io/migrated-plugins"
 
 
 class InTree(NamedTuple):
@@ -35,35 +34,25 @@ _SUCCESSORS = {each.plugin: each.driver for each in IN_TREE.values()}
 VolumeId = tuple[str, Hashable]  # the driver, and its handle or else the key of a claim that has no volume yet
 
 
-class Attachable(NamedTuple):
-    volume: VolumeId
-    plugin: str = ""  # an in-tree volume counts only on nodes that say they have migrated its plugin
-
-
-def attachables(pod: PodInfo, cache: Cache) -> Iterator[Attachable]:
+def attachables(pod: PodInfo, cache: Cache) -> Iterator[VolumeId]:
     for volume in pod.spec.get("volumes", ()):
         yield from _in_tree(volume)
     for name in claim_names(pod.obj):
         if (claim := cache.get(CLAIMS, name, pod.namespace)) is None:
             continue
         if volume := cache.get(VOLUMES, claim["spec"].get("volumeName", "")):
-            yield from _csi(volume)
+            if source := volume["spec"].get("csi"):
+                yield source["driver"], source["volumeHandle"]
             yield from _in_tree(volume["spec"])
         elif storage_class := cache.get(STORAGE_CLASSES, class_of(claim)):
             provisioner: str = storage_class["provisioner"]
-            driver = _SUCCESSORS.get(provisioner, provisioner)
-            yield Attachable((driver, key_of(claim)), "" if driver == provisioner else provisioner)
+            yield _SUCCESSORS.get(provisioner, provisioner), key_of(claim)
 
 
-def _csi(volume: Object) -> Iterator[Attachable]:
-    if source := volume["spec"].get("csi"):
-        yield Attachable((source["driver"], source["volumeHandle"]))
-
-
-def _in_tree(sources: Object) -> Iterator[Attachable]:
+def _in_tree(sources: Object) -> Iterator[VolumeId]:
     for kind, source in sources.items():
         if in_tree := IN_TREE.get(kind):
-            yield Attachable((in_tree.driver, source[in_tree.handle_field]), in_tree.plugin)
+            yield in_tree.driver, source[in_tree.handle_field]
 
 
 def attached_volume(attachment: Object) -> Iterable[str]:
@@ -82,28 +71,23 @@ class NodeAttachments:
         self.limits: dict[str, int] = {}
         self.mounted: set[VolumeId] = set()
         self._lingering: set[VolumeId] = set()  # attached, though no pod on the node may use them any more
-        self._migrated: list[str] = []
         if (csi_node := cache.get(CSI_NODES, node)) is None:
             return
         for driver in csi_node["spec"].get("drivers") or ():
             if (count := dig(driver, "allocatable", "count")) is not None:
                 self.limits[driver["name"]] = count
-        self._migrated = annotations_of(csi_node).get(MIGRATED_PLUGINS, "").split(",")
-        self.mounted = self._counted(each for pod in pods if "volumes" in pod.spec for each in attachables(pod, cache))
+        self.mounted = {each for pod in pods if "volumes" in pod.spec for each in attachables(pod, cache)}
         for attachment in cache.find(VOLUME_ATTACHMENTS, _attached_node, node):
             for name in attached_volume(attachment):
                 if handle := dig(cache.get(VOLUMES, name), "spec", "csi", "volumeHandle"):
                     self._lingering.add((attachment["spec"]["attacher"], handle))
 
-    def _counted(self, volumes: Iterable[Attachable]) -> set[VolumeId]:
-        return {each.volume for each in volumes if not each.plugin or each.plugin in self._migrated}
-
     def in_use(self, driver: str) -> int:
         return sum(owner == driver for owner, _ in self.mounted | self._lingering)
 
-    def excesses(self, wanted: Iterable[Attachable]) -> Iterator[str]:
+    def excesses(self, wanted: Iterable[VolumeId]) -> Iterator[str]:
         """One sentence for each driver whose limit these further volumes would pass."""
-        new = self._counted(wanted) - self.mounted
+        new = set(wanted) - self.mounted
         for driver, limit in self.limits.items():
             if (more := sum(owner == driver for owner, _ in new)) and (used := self.in_use(driver)) + more > limit:
                 yield f"{driver} allows {limit} volumes here: it has {used}, and the pod needs {more} more"

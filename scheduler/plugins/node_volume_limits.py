@@ -13,9 +13,9 @@ from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import SKIP, Plugin, Rejection, Skip
 from kubesim.scheduler.plugins.attachments import (
     IN_TREE,
-    Attachable,
     AttachmentColumns,
     NodeAttachments,
+    VolumeId,
     attachables,
     attached_volume,
 )
@@ -100,18 +100,17 @@ class NodeVolumeLimits(Plugin):
             over[position] = bool(excess(position))
         yield Rejection("node(s) exceed max volume count", over, True, excess)
 
-    def _judge_in_bulk(self, nodes: NodeView, wanted: list[Attachable]) -> tuple[Mask, Mask]:
-        """The nodes over a limit; and the nearly full ones, adjusted or with in-tree volumes, to count one by one."""
+    def _judge_in_bulk(self, nodes: NodeView, wanted: list[VolumeId]) -> tuple[Mask, Mask]:
+        """The nodes over a limit; and the nearly full ones whose pods the view changes, to count one by one."""
         over, doubtful, touched = np.zeros((3, len(nodes)), np.bool_)
         added = zeros(len(nodes))
         for adjustment in nodes.adjustments:
             change = adjustment.change(nodes, _MostAttachments())
             touched |= change != 0
             added += np.maximum(change, 0)
-        touched |= any(each.plugin for each in wanted)
-        for driver in dict.fromkeys(each.volume[0] for each in wanted):
+        for driver in dict.fromkeys(driver for driver, _ in wanted):
             if (by_row := self.columns.room(driver)) is not None:
-                room, volumes = nodes.take(by_row), [each.volume for each in wanted if each.volume[0] == driver]
+                room, volumes = nodes.take(by_row), [each for each in wanted if each[0] == driver]
                 new = sum((~nodes.take(self.columns.holding(volume)) for volume in volumes), zeros(len(nodes)))
                 over |= new > np.maximum(room, 0)
                 doubtful |= touched & (len(volumes) + added > room)

@@ -1,6 +1,5 @@
 """Whatever the scheduler keeps up to date equals a rebuild, and a view with pods changed equals changing them."""
 
-
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
