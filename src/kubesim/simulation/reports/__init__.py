@@ -1,0 +1,61 @@
+"""An answer, apart from how it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kubesim.kube.objects import Object
+
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds no text."""
+        return [not any(isinstance(row[index], str) for row in self.rows) for index in range(len(self.headings))]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: Sequence[tuple[float, float]]  # seconds since the start, and the value from then on
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    series: Sequence[Series]
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    headlines: Sequence[str]
+    json: Object
+    tables: Sequence[Table] = ()  # those without rows are not shown
+    charts: Sequence[Chart] = ()
+    caveats: Sequence[str] = ()
+    csv: Table | None = None  # if it is not the first table
+
+
+def cell_text(cell: Cell) -> str:
+    if cell is None:
+        return "-"
+    return cell if isinstance(cell, str) else f"{cell:,.3f}".rstrip("0").rstrip(".")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration_text(seconds: float) -> str:
+    """As a Scenario spells it: 1h30m, 45s."""
+    minutes, rest = divmod(round(seconds, 3), 60)
+    parts = ((minutes // 60, "h"), (minutes % 60, "m"), (rest, "s"))
+    return "".join(f"{amount:g}{unit}" for amount, unit in parts if amount) or "0s"
