@@ -2,7 +2,7 @@
 
 import base64
 
-from kubesim.apiserver.defaults.filling import Defaulter, filling
+from kubesim.apiserver.defaults.filling import Defaulter, filling, nulling
 from kubesim.kube.objects import Object
 
 
@@ -33,7 +33,14 @@ def _limit(limit: Object) -> None:
         limit["defaultRequest"] = requests
 
 
+def label_namespace(namespace: Object) -> None:
+    if name := namespace["metadata"].get("name"):
+        namespace["metadata"].setdefault("labels", {})["kubernetes.io/metadata.name"] = name
+
+
 DEFAULTS: dict[str, Defaulter] = {
+    "core.v1.Namespace": label_namespace,
+    "core.v1.LimitRangeSpec": nulling("limits"),
     "core.v1.Secret": _secret,
     "core.v1.LimitRangeItem": _limit,
     "core.v1.NodeSpec": _node_spec,

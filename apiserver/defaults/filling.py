@@ -13,3 +13,8 @@ def fill(value: Object, **defaults: str | int | bool) -> None:
 def filling(**defaults: str | int | bool) -> Defaulter:
     """For fields that are absent. An empty text that was kept is a pointer's, and stays."""
     return lambda value: fill(value, **defaults)
+
+
+def nulling(*names: str) -> Defaulter:
+    """For lists that are always written: Kubernetes' storage turns an empty one into null."""
+    return lambda value: value.update({name: value[name] or None for name in names})

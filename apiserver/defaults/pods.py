@@ -1,17 +1,27 @@
 """Defaults of pods and pod templates."""
 
+import re
+from functools import lru_cache
+
 from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
 from kubesim.kube.objects import Object
 from kubesim.kube.pod_resources import all_containers, is_pod_level, is_sidecar
 from kubesim.kube.quantity import Quantity, parse_quantity
 
 FILE_MODE = 0o644
+_PATH_PART = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
+_IMAGE = re.compile(
+    rf"(?:[-.a-zA-Z0-9]+(?::[0-9]+)?/)?{_PATH_PART}(?:/{_PATH_PART})*"
+    r"(?::(?P<tag>\w[-.\w]{0,127}))?(?:@(?P<digest>\w+:[0-9a-f]{32,}))?",
+    re.ASCII,
+)
 
 
+@lru_cache(maxsize=1024)
 def _pull_policy(image: str) -> str:
-    name, _, digest = image.partition("@")
-    tag = name.rpartition("/")[2].partition(":")[2]
-    return "Always" if tag == "latest" or (image and not tag and not digest) else "IfNotPresent"
+    reference = _IMAGE.fullmatch(image[:1024])
+    is_latest = reference and (reference["tag"] == "latest" or not (reference["tag"] or reference["digest"]))
+    return "Always" if is_latest else "IfNotPresent"
 
 
 def _container(container: Object) -> None:
@@ -107,7 +117,7 @@ DEFAULTS: dict[str, Defaulter] = {
     "core.v1.ContainerPort": filling(protocol="TCP"),
     "core.v1.Probe": filling(timeoutSeconds=1, periodSeconds=10, successThreshold=1, failureThreshold=3),
     "core.v1.HTTPGetAction": filling(path="/", scheme="HTTP"),
-    "core.v1.GRPCAction": filling(service=""),
+    "core.v1.GRPCAction": lambda action: action.update(service=action["service"] or ""),
     "core.v1.ObjectFieldSelector": filling(apiVersion="v1"),
     "core.v1.Volume": _volume,
     "core.v1.ImageVolumeSource": _image_volume,

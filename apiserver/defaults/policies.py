@@ -1,6 +1,6 @@
 """Defaults of access control, admission, autoscaling and device allocation."""
 
-from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
+from kubesim.apiserver.defaults.filling import Defaulter, fill, filling, nulling
 from kubesim.kube.objects import Object, deep_copy
 
 RBAC_GROUP = "rbac.authorization.k8s.io"
@@ -65,6 +65,10 @@ DEFAULTS: dict[str, Defaulter] = {
     "autoscaling.v2.HorizontalPodAutoscalerSpec": _autoscaler,
     "autoscaling.v2.HorizontalPodAutoscalerBehavior": _behavior,
     "rbac.v1.RoleRef": lambda reference: reference.update(apiGroup=reference["apiGroup"] or RBAC_GROUP),
+    "rbac.v1.Role": nulling("rules"),
+    "rbac.v1.ClusterRole": nulling("rules"),
+    "resource.v1.DeviceClaim": nulling("requests"),
+    "resource.v1.ResourceSliceSpec": nulling("devices"),
     "rbac.v1.Subject": _subject,
     "admissionregistration.v1.ValidatingWebhook": _webhook,
     "admissionregistration.v1.MutatingWebhook": _mutating_webhook,

@@ -1,6 +1,6 @@
 """Defaults of Services and the kinds around them."""
 
-from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
+from kubesim.apiserver.defaults.filling import Defaulter, fill, filling, nulling
 from kubesim.kube.objects import Object
 
 AFFINITY_SECONDS = 10800
@@ -27,9 +27,13 @@ def _service(service: Object) -> None:
         spec.setdefault("internalTrafficPolicy", "Cluster")
     if spec["type"] == "LoadBalancer":
         spec.setdefault("allocateLoadBalancerNodePorts", True)
-        for ingress in service["status"]["loadBalancer"].get("ingress", ()):
-            if "ip" in ingress:
-                ingress.setdefault("ipMode", "VIP")
+    default_address_modes(service)
+
+
+def default_address_modes(service: Object) -> None:
+    for ingress in service["status"]["loadBalancer"].get("ingress", ()):
+        if "ip" in ingress and service["spec"]["type"] == "LoadBalancer":
+            ingress.setdefault("ipMode", "VIP")
 
 
 def _service_port(port: Object) -> None:
@@ -50,6 +54,7 @@ DEFAULTS: dict[str, Defaulter] = {
     "core.v1.Service": _service,
     "core.v1.ServicePort": _service_port,
     "core.v1.EndpointPort": filling(protocol="TCP"),
+    "discovery.v1.EndpointSlice": nulling("endpoints", "ports"),
     "discovery.v1.EndpointPort": _slice_port,
     "networking.v1.NetworkPolicySpec": _network_policy,
     "networking.v1.NetworkPolicyPort": filling(protocol="TCP"),

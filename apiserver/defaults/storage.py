@@ -1,6 +1,6 @@
 """Defaults of volumes, claims and storage.k8s.io."""
 
-from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
+from kubesim.apiserver.defaults.filling import Defaulter, fill, filling, nulling
 from kubesim.kube.objects import Object
 
 _rbd = filling(pool="rbd", user="admin", keyring="/etc/ceph/keyring")
@@ -32,5 +32,7 @@ DEFAULTS: dict[str, Defaulter] = {
     "core.v1.ScaleIOPersistentVolumeSource": _scale_io,
     "core.v1.AzureDiskVolumeSource": filling(cachingMode="ReadWrite", fsType="ext4", readOnly=False, kind="Shared"),
     "storage.v1.StorageClass": filling(reclaimPolicy="Delete", volumeBindingMode="Immediate"),
+    "storage.v1.CSINodeSpec": nulling("drivers"),
+    "storage.v1.CSINodeDriver": nulling("topologyKeys"),
     "storage.v1.CSIDriverSpec": _csi_driver,
 }

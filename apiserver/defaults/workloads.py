@@ -61,7 +61,9 @@ DEFAULTS: dict[str, Defaulter] = {
     "apps.v1.ReplicaSetSpec": filling(replicas=1),
     "core.v1.ReplicationController": _replication_controller,
     "batch.v1.Job": _job,
-    "batch.v1.PodFailurePolicyOnPodConditionsPattern": filling(status="True"),
+    "batch.v1.PodFailurePolicyOnPodConditionsPattern": lambda pattern: pattern.update(
+        status=pattern["status"] or "True"
+    ),
     "batch.v1.CronJobSpec": filling(
         concurrencyPolicy="Allow", suspend=False, successfulJobsHistoryLimit=3, failedJobsHistoryLimit=1
     ),

@@ -37,6 +37,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "persistentvolumes": volumes.VolumeStrategy,
     "persistentvolumeclaims": volumes.ClaimStrategy,
     "csistoragecapacities": volumes.CapacityStrategy,
+    "serviceaccounts": simple.ServiceAccountStrategy,
     "secrets": simple.SecretStrategy,
     "podtemplates": simple.PodTemplateStrategy,
     "endpointslices": simple.EndpointSliceStrategy,
@@ -50,10 +51,11 @@ STRATEGIES: dict[str, type[Strategy]] = {
     **dict.fromkeys(
         ("replicasets", "cronjobs", "ingresses", "ingressclasses", "networkpolicies"), GenerationalStrategy
     ),
-    **dict.fromkeys(("csidrivers", "csinodes", "volumeattachments"), volumes.VersionedStrategy),
+    "csidrivers": volumes.DriverStrategy,
+    "csinodes": volumes.VersionedStrategy,
+    "volumeattachments": volumes.AttachmentStrategy,
     **dict.fromkeys(
         (
-            "serviceaccounts",
             "resourcequotas",
             "storageclasses",
             "volumeattributesclasses",
@@ -62,7 +64,8 @@ STRATEGIES: dict[str, type[Strategy]] = {
         ),
         simple.ReturnedStrategy,
     ),
-    **dict.fromkeys(("endpoints", "limitranges"), simple.UpsertedStrategy),
+    "endpoints": simple.EndpointsStrategy,
+    "limitranges": simple.UpsertedStrategy,
     **dict.fromkeys(("roles", "rolebindings", "clusterroles", "clusterrolebindings"), simple.AccessStrategy),
     **dict.fromkeys(("mutatingwebhookconfigurations", "validatingwebhookconfigurations"), simple.WebhookStrategy),
     **dict.fromkeys(

@@ -165,6 +165,8 @@ def _flattened(metric: Object) -> Object:
         if source in metric:
             values = {name: dig(metric[source], *path.split(".")) for name, path in fields.items()}
             flat[source] = {name: value for name, value in values.items() if value is not None}
+            if "current" in metric[source] and source in ("resource", "containerResource"):
+                flat[source].setdefault("currentAverageValue", "0")
     return flat
 
 

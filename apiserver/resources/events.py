@@ -2,7 +2,7 @@ from collections.abc import Hashable, Iterable
 from itertools import chain
 
 from kubesim.apiserver.registry import Registry
-from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.resources.builtin import BuiltinStrategy, finalizer_errors
 from kubesim.apiserver.strategy import field_at
 from kubesim.apiserver.validation.events import event_errors, strict_change_errors, strict_creation_errors
 from kubesim.kube import syntax
@@ -65,8 +65,10 @@ class NewEventStrategy(EventStrategy):
         return event
 
     def validate(self, obj: Object) -> Iterable[FieldError]:
-        event = self.to_storage(obj)
-        return chain(event_errors(event), strict_creation_errors(event))
+        return chain(self.content_errors(obj), strict_creation_errors(self.to_storage(obj)))
 
     def validate_update(self, new: Object, old: Object) -> Iterable[FieldError]:
-        return strict_change_errors(self.to_storage(new), self.to_storage(old))
+        return chain(self.new_errors(new, old), strict_change_errors(self.to_storage(new), self.to_storage(old)))
+
+    def content_errors(self, obj: Object) -> Iterable[FieldError]:
+        return chain(finalizer_errors(obj), event_errors(self.to_storage(obj), "reportingController"))

@@ -1,3 +1,4 @@
+from kubesim.apiserver.defaults.core import label_namespace
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import BuiltinStrategy
 from kubesim.apiserver.strategy import field_at
@@ -15,13 +16,12 @@ class NamespaceStrategy(BuiltinStrategy):
         super().prepare_for_create(obj, request)
         if CONTENT_FINALIZER not in (finalizers := obj["spec"].setdefault("finalizers", [])):
             finalizers.append(CONTENT_FINALIZER)
-        _label_with_name(obj["metadata"])
+        label_namespace(obj)  # A generated name was not there for defaulting to see.
 
     def prepare_for_update(self, new: Object, old: Object, request: Request) -> None:
         super().prepare_for_update(new, old, request)
         if request.subresource != "finalize":
             new["spec"] = old["spec"]
-        _label_with_name(new["metadata"])
 
     def prepare_for_delete(self, obj: Object, request: Request) -> bool:
         obj["status"] = {**obj["status"], "phase": "Terminating"}
@@ -29,7 +29,3 @@ class NamespaceStrategy(BuiltinStrategy):
 
     def is_held(self, obj: Object) -> bool:
         return super().is_held(obj) or bool(obj["spec"].get("finalizers"))
-
-
-def _label_with_name(metadata: Object) -> None:
-    metadata.setdefault("labels", {})["kubernetes.io/metadata.name"] = metadata.get("name", "")

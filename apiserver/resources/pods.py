@@ -1,11 +1,12 @@
 from collections.abc import Hashable, Iterable
 
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.resources.builtin import BuiltinStrategy, keep_user_metadata
 from kubesim.apiserver.resources.feature_gates import drop_gated_fields
 from kubesim.apiserver.strategy import copy_part, field_at
+from kubesim.apiserver.validation.advice import template_warnings
 from kubesim.apiserver.validation.pods import ephemeral_change_errors, resize_errors
-from kubesim.kube.errors import ApiError, FieldError
+from kubesim.kube.errors import FieldError
 from kubesim.kube.objects import Object, is_finished, labels_of
 from kubesim.kube.pod_resources import all_containers
 from kubesim.kube.quantity import parse_quantity
@@ -24,7 +25,6 @@ _TEXT_FIELDS = (
 class PodStrategy(BuiltinStrategy):
     counts_generations = True
     returns_deleted = True
-    _checked: Object | None = None  # the latest write to a subresource that has rules of its own
     selectable_fields = {
         **{path: field_at(path) for path in _TEXT_FIELDS},
         "spec.hostNetwork": field_at("spec.hostNetwork", "false"),
@@ -36,6 +36,7 @@ class PodStrategy(BuiltinStrategy):
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         spec = obj["spec"]
         drop_gated_fields("Pod", obj, None)
+        request.warnings += template_warnings(obj, "")
         obj["status"] = {"phase": "Pending", "qosClass": qos_class(spec)}
         if "schedulingGates" in spec:
             obj["status"]["conditions"] = [
@@ -63,18 +64,12 @@ class PodStrategy(BuiltinStrategy):
             return
         # These two change one thing, and ignore the rest of what they are sent.
         new["spec"] = _PARTIAL_SPECS[request.subresource](new["spec"], old["spec"])
-        for part in ("labels", "annotations", "finalizers", "ownerReferences"):
-            copy_part(old["metadata"], new["metadata"], part)
-        if request.subresource == "resize":
-            changes = resize_errors(new, old, qos_class(new["spec"]))
-        else:
-            changes = ephemeral_change_errors(new, old)
-        if problems := [*self.new_errors(new, old), *changes]:
-            raise ApiError.invalid("", "Pod", request.name, problems)
-        self._checked = new
+        keep_user_metadata(new, old)
 
-    def validate_update(self, new: Object, old: Object) -> Iterable[FieldError]:
-        return () if new is self._checked else super().validate_update(new, old)
+    def validate_subresource_update(self, new: Object, old: Object, subresource: str) -> Iterable[FieldError]:
+        if subresource == "resize":
+            return [*self.new_errors(new, old), *resize_errors(new, old, qos_class(new["spec"]))]
+        return [*self.new_errors(new, old), *ephemeral_change_errors(new, old)]
 
     def grace_seconds(self, obj: Object, asked: int | None) -> int:
         if "nodeName" not in obj["spec"] or is_finished(obj):
@@ -107,7 +102,7 @@ _PARTIAL_SPECS = {"ephemeralcontainers": _with_ephemeral_containers, "resize": _
 
 
 def qos_class(spec: Object) -> str:
-    holders = [spec] if spec.get("resources") else list(all_containers(spec))
+    holders = [spec] if "resources" in spec else list(all_containers(spec))
     amounts = [
         [parse_quantity(holder["resources"].get(side, {}).get(name, "0")).nanos for side in ("requests", "limits")]
         for holder in holders

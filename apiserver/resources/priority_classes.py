@@ -1,12 +1,13 @@
 from collections.abc import Hashable, Iterator
 
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.strategy import Strategy
+from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.validation.checks import chosen
+from kubesim.apiserver.validation.pod_spec import PREEMPTION_POLICIES
 from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object
 
 HIGHEST_USER_PRIORITY = 1_000_000_000
-POLICIES = ("PreemptLowerPriority", "Never")
 SYSTEM_CLASSES: dict[str, Object] = {
     name: {"metadata": {"name": name}, "value": value, "description": f"Used for system critical pods that must {rule}"}
     for name, value, rule in (
@@ -20,13 +21,14 @@ SYSTEM_CLASSES: dict[str, Object] = {
 }
 
 
-class PriorityClassStrategy(Strategy):
+class PriorityClassStrategy(BuiltinStrategy):
     counts_generations = True
 
     def index_terms(self, stored: Object) -> tuple[Hashable, ...]:
         return (("globalDefault", "true"),) if stored.get("globalDefault") else ()
 
     def validate(self, obj: Object) -> Iterator[FieldError]:
+        yield from super().validate(obj)
         name = obj["metadata"].get("name", "")
         if name.startswith("system-"):
             if name not in SYSTEM_CLASSES or SYSTEM_CLASSES[name]["value"] != obj["value"] or obj.get("globalDefault"):
@@ -36,8 +38,7 @@ class PriorityClassStrategy(Strategy):
         elif obj["value"] > HIGHEST_USER_PRIORITY:
             why = f"maximum allowed value of a user defined priority is {HIGHEST_USER_PRIORITY}"
             yield FieldError.forbidden("value", why)
-        if obj["preemptionPolicy"] not in POLICIES:
-            yield FieldError.unsupported("preemptionPolicy", obj["preemptionPolicy"], POLICIES)
+        yield from chosen(obj, "", "preemptionPolicy", PREEMPTION_POLICIES)
 
     def validate_update(self, new: Object, old: Object) -> Iterator[FieldError]:
         if new["value"] != old["value"]:

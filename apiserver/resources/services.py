@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Hashable, Iterator
 from ipaddress import IPv4Network
 
-from kubesim.apiserver.defaults.services import has_node_ports, is_external
+from kubesim.apiserver.defaults.services import default_address_modes, has_node_ports, is_external
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import BuiltinStrategy
 from kubesim.apiserver.strategy import field_at
@@ -47,6 +47,10 @@ class ServiceStrategy(BuiltinStrategy):
         if spec["type"] != "LoadBalancer":
             new["status"] = {**new["status"], "loadBalancer": {}}
         self._allocate(new, before)
+
+    def prepare_for_status_update(self, new: Object, old: Object, request: Request) -> None:
+        super().prepare_for_status_update(new, old, request)
+        default_address_modes(new)
 
     def _allocate(self, service: Object, before: Object) -> None:
         spec = service["spec"]

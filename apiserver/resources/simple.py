@@ -17,8 +17,21 @@ class ReturnedStrategy(BuiltinStrategy):
     returns_deleted = True
 
 
+class ServiceAccountStrategy(ReturnedStrategy):
+    def prepare_for_create(self, obj: Object, request: Request) -> None:
+        if "secrets" in obj:
+            obj["secrets"] = [{"name": secret["name"]} if "name" in secret else {} for secret in obj["secrets"]]
+
+    def prepare_for_update(self, new: Object, old: Object, request: Request) -> None:
+        self.prepare_for_create(new, request)
+
+
 class UpsertedStrategy(BuiltinStrategy):
     creates_on_update = True
+
+
+class EndpointsStrategy(UpsertedStrategy):
+    deprecation = "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"
 
 
 class PodTemplateStrategy(GenerationalStrategy):

@@ -1,7 +1,7 @@
 """PersistentVolumes, their claims, and storage.k8s.io."""
 
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.resources.builtin import BuiltinStrategy
+from kubesim.apiserver.resources.builtin import BuiltinStrategy, keep_user_metadata
 from kubesim.apiserver.resources.simple import ReturnedStrategy
 from kubesim.apiserver.strategy import copy_part
 from kubesim.kube.objects import Object
@@ -46,6 +46,19 @@ def _mirror_data_source(spec: Object) -> None:
 
 class VersionedStrategy(ReturnedStrategy):
     needs_version_to_update = True
+
+
+class DriverStrategy(VersionedStrategy):
+    def prepare_for_update(self, new: Object, old: Object, request: Request) -> None:
+        super().prepare_for_update(new, old, request)
+        if new["spec"] != old["spec"]:  # A driver has no generation until its first change.
+            new["metadata"]["generation"] = old["metadata"].get("generation", 0) + 1
+
+
+class AttachmentStrategy(VersionedStrategy):
+    def prepare_for_status_update(self, new: Object, old: Object, request: Request) -> None:
+        super().prepare_for_status_update(new, old, request)
+        keep_user_metadata(new, old)
 
 
 class CapacityStrategy(BuiltinStrategy):

@@ -54,3 +54,4 @@ def _set_template_generation(daemon_set: Object, generation: int) -> None:
 class DisruptionBudgetStrategy(GenerationalStrategy):
     name_rule = staticmethod(syntax.path_segment)
     needs_version_to_update = True
+    checks_finalizer_names = False

@@ -12,6 +12,7 @@ from kubesim.apiserver.validation.checks import (
     forbidden,
     invalid,
     named,
+    not_negative,
     one_of,
     present,
     required,
@@ -102,6 +103,10 @@ def autoscaler_errors(autoscaler: Object) -> Errors:
     if spec["maxReplicas"] < spec["minReplicas"]:
         yield invalid("spec.maxReplicas", spec["maxReplicas"], "must be greater than or equal to `minReplicas`")
     yield from _reference_errors(spec["scaleTargetRef"], "spec.scaleTargetRef")
+    target = spec["scaleTargetRef"]
+    if "/" not in target.get("apiVersion", "") and target["kind"] != "ReplicationController":
+        why = "apiVersion must specify API group"
+        yield invalid("spec.scaleTargetRef.apiVersion", target.get("apiVersion", ""), why)
     yield from each(spec, "spec", "metrics", _metric_errors)
     for direction in ("scaleUp", "scaleDown"):
         yield from within(spec.get("behavior", {}), "spec.behavior", direction, _scaling_errors)
@@ -111,4 +116,9 @@ def autoscaler_errors(autoscaler: Object) -> Errors:
         )
 
 
-RULES = {"horizontalpodautoscalers.autoscaling": Rules(autoscaler_errors)}
+RULES = {
+    "horizontalpodautoscalers.autoscaling": Rules(
+        autoscaler_errors,
+        status=lambda new, _: not_negative(new["status"], "status", "currentReplicas", "desiredReplicas"),
+    )
+}

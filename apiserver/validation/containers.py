@@ -45,7 +45,7 @@ _PLAIN_FIELDS = {
 }
 
 
-def _container_errors(container: Object, path: str, spec: Object) -> Errors:
+def _container_errors(container: Object, path: str, spec: Object, volumes: Object) -> Errors:
     yield from named(container, path, "name", syntax.dns_label)
     if "image" not in container:
         yield required(f"{path}.image")
@@ -56,7 +56,6 @@ def _container_errors(container: Object, path: str, spec: Object) -> Errors:
         yield from each(container, path, "env", variable_errors)
         yield from source_errors(container, path)
         if "volumeMounts" in container or "volumeDevices" in container:
-            volumes = {volume["name"]: volume for volume in spec.get("volumes", ())}
             yield from _mount_errors(container, path, volumes)
             yield from _device_errors(container, path, volumes)
     yield from one_of(container, path, "imagePullPolicy", _PULL_POLICIES)
@@ -189,14 +188,14 @@ def _resize_policy_errors(container: Object, container_path: str, spec: Object) 
             yield invalid(path, policy["restartPolicy"], "must be 'NotRequired' when `restartPolicy` is 'Never'")
 
 
-def container_list_errors(spec: Object, path: str) -> Errors:
+def container_list_errors(spec: Object, path: str, volumes: Object) -> Errors:
     names: set[str] = set()
     containers = entries(spec, path, "containers")
     if not containers:
         yield required(f"{path}.containers")
     has_ports = False
     for container, place in containers:
-        yield from _container_errors(container, place, spec)
+        yield from _container_errors(container, place, spec, volumes)
         yield from repeated(names, container["name"], f"{place}.name")
         if not _PLAIN_FIELDS.issuperset(container):
             has_ports |= "ports" in container
@@ -205,15 +204,15 @@ def container_list_errors(spec: Object, path: str) -> Errors:
     if has_ports:
         yield from _host_port_errors(containers)
     if "initContainers" in spec:
-        yield from _init_container_errors(spec, path, names)
+        yield from _init_container_errors(spec, path, volumes, names)
     if "ephemeralContainers" in spec:
-        yield from _ephemeral_container_errors(spec, path, names)
+        yield from _ephemeral_container_errors(spec, path, volumes, names)
 
 
-def _init_container_errors(spec: Object, path: str, names: set[str]) -> Errors:
+def _init_container_errors(spec: Object, path: str, volumes: Object, names: set[str]) -> Errors:
     for container, place in entries(spec, path, "initContainers"):
-        yield from _container_errors(container, place, spec)
-        yield from one_of(container, place, "restartPolicy", ("Always",))
+        yield from _container_errors(container, place, spec, volumes)
+        yield from one_of(container, place, "restartPolicy", ("Always",)) if container.get("restartPolicy") else ()
         yield from repeated(names, container["name"], f"{place}.name") if container["name"] else ()
         yield from _host_port_errors([(container, f"{path}.initContainers[0]")])
         if container.get("restartPolicy") == "Always":
@@ -223,10 +222,10 @@ def _init_container_errors(spec: Object, path: str, names: set[str]) -> Errors:
             yield from absent(container, place, *_HOOKS, detail=why)
 
 
-def _ephemeral_container_errors(spec: Object, path: str, names: set[str]) -> Errors:
+def _ephemeral_container_errors(spec: Object, path: str, volumes: Object, names: set[str]) -> Errors:
     targets, why = set(names), "cannot be set for an Ephemeral Container"
     for container, place in entries(spec, path, "ephemeralContainers"):
-        yield from _container_errors(container, place, spec)
+        yield from _container_errors(container, place, spec, volumes)
         if (image := container.get("image", "")) != image.strip():
             yield invalid(f"{place}.image", image, "must not have leading or trailing whitespace")
         yield from repeated(names, container["name"], f"{place}.name")

@@ -101,16 +101,25 @@ def _attribute_name_errors(name: str, path: str) -> Errors:
         yield required(path, "the name must not be empty" if domains else "name required")
     elif len(domains) < 2:
         yield from [FieldError.too_long(path, 32)] if len(identifier) > 32 else ()
-        for problem in spelling.c_identifier(identifier):
-            yield invalid(path, identifier, problem)._replace(reason="FieldValueTypeInvalid")
+        yield from spelling_errors(path, identifier, spelling.c_identifier)
+
+
+def _request_names(spec: Object) -> set[str]:
+    requests = spec["devices"]["requests"] or ()
+    names = {f"{request['name']}/{sub['name']}" for request in requests for sub in request.get("firstAvailable", ())}
+    return names | {request["name"] for request in requests}
+
+
+def _pool_name_errors(owner: Object, path: str, name: str) -> Errors:
+    yield from present(owner, path, name)
+    for part in owner[name].split("/") if owner[name] else ():
+        yield from spelling_errors(f"{path}.{name}", part, syntax.dns_subdomain)
 
 
 def _claim_spec_errors(spec: Object, spec_path: str) -> Errors:
     devices, path = spec["devices"], f"{spec_path}.devices"
     yield from _named_set(devices, path, "requests", _request_errors)
-    requests = devices["requests"] or ()
-    known = {request["name"] for request in requests}
-    known |= {f"{request['name']}/{sub['name']}" for request in requests for sub in request.get("firstAvailable", ())}
+    known = _request_names(spec)
     for part in ("constraints", "config"):
         for item, item_path in entries(devices, path, part):
             seen: set[str] = set()
@@ -145,6 +154,13 @@ def _claim_status_errors(new: Object, old: Object) -> Errors:
         yield forbidden("status.reservedFor", why)
     if "allocation" in status and "allocation" in before:
         yield from unchanged(status, before, "status", "allocation")
+    elif "allocation" in status:
+        for result, place in entries(status["allocation"]["devices"], "status.allocation.devices", "results"):
+            if result["request"] not in _request_names(old["spec"]):
+                yield invalid(f"{place}.request", result["request"], _UNKNOWN_REQUEST)
+            yield from driver_name_errors(result["driver"], f"{place}.driver")
+            yield from _pool_name_errors(result, place, "pool")
+            yield from spelt(result, place, "device", syntax.dns_label)
 
 
 def _template_errors(template: Object) -> Errors:
@@ -180,9 +196,7 @@ def _device_errors(device: Object, path: str) -> Errors:
 def _slice_errors(resource_slice: Object) -> Errors:
     spec, pool = resource_slice["spec"], resource_slice["spec"]["pool"]
     yield from driver_name_errors(spec["driver"], "spec.driver")
-    yield from present(pool, "spec.pool", "name")
-    for part in pool["name"].split("/") if pool["name"] else ():
-        yield from spelling_errors("spec.pool.name", part, syntax.dns_subdomain)
+    yield from _pool_name_errors(pool, "spec.pool", "name")
     yield from between(pool, "spec.pool", "resourceSliceCount", 1, 2**63, "must be greater than zero")
     yield from between(pool, "spec.pool", "generation", 0, 2**63, "must be greater than or equal to zero")
     if spec.get("nodeName") == "":

@@ -1,6 +1,7 @@
 """Events. The newer API is stricter; its rules too name the fields as core/v1 does, and are given that form."""
 
-from kubesim.apiserver.validation.checks import Errors, Rules, invalid, present, spelt, unchanged, within
+from kubesim.apiserver.metadata import spelling_errors
+from kubesim.apiserver.validation.checks import Errors, Rules, invalid, present, required, unchanged, within
 from kubesim.kube import syntax
 from kubesim.kube.errors import FieldError
 from kubesim.kube.objects import Object
@@ -12,15 +13,15 @@ _FIXED = (
 )
 
 
-def event_errors(event: Object) -> Errors:
+def event_errors(event: Object, reporter: str = "reportingComponent") -> Errors:
     about, own = event["involvedObject"].get("namespace", ""), event["metadata"].get("namespace")
     is_timed = event["eventTime"] is not None
     homes = (about,) if about else ("default", "kube-system") if is_timed else ("default",)
     if own not in homes and not (about and is_timed):
         yield invalid("involvedObject.namespace", about, "does not match event.namespace")
     if is_timed:
-        yield from present(event, "", "reportingComponent")
-        yield from spelt(event, "", "reportingComponent", syntax.qualified_name)
+        yield from () if event["reportingComponent"] else [required(reporter)]
+        yield from spelling_errors(reporter, event["reportingComponent"], syntax.qualified_name)
         yield from present(event, "", "reportingInstance", "action", "reason")
         for name, limit in _LENGTHS.items():
             if len(event.get(name, "").encode()) > limit:

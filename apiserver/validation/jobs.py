@@ -22,9 +22,10 @@ from kubesim.apiserver.validation.checks import (
     within,
     without,
 )
+from kubesim.apiserver.validation.job_status import status_errors
 from kubesim.apiserver.validation.pod_spec import template_errors
 from kubesim.apiserver.validation.selectors import is_usable, label_selector_errors
-from kubesim.apiserver.validation.workloads import MISMATCH, count_errors, selects_template
+from kubesim.apiserver.validation.workloads import MISMATCH, selects_template
 from kubesim.kube import cron, syntax
 from kubesim.kube.errors import quoted
 from kubesim.kube.objects import Object, labels_of
@@ -179,14 +180,17 @@ def _generated_selector_errors(job: Object) -> Errors:
     own = {"controller-uid": metadata["uid"], "job-name": metadata.get("name", "")}
     expected, labels = own | {LABEL_PREFIX + key: value for key, value in own.items()}, labels_of(spec["template"])
     for key, value in expected.items():
-        if labels[key] != value:
-            yield invalid(f"spec.template.metadata.labels[{key}]", dict(labels), f"must be '{value}'")
-    if is_usable(spec["selector"]) and not selector_from(spec["selector"]).matches(expected):
+        if key not in labels:
+            yield required(f"spec.template.metadata.labels[{key}]", f"must be '{value}'")
+        elif labels[key] != value:
+            yield invalid(f"spec.template.metadata.labels[{key}]", labels[key], f"must be '{value}'")
+    if "selector" in spec and is_usable(spec["selector"]) and not selector_from(spec["selector"]).matches(expected):
         yield invalid("spec.selector", spec["selector"], "`selector` not auto-generated")
 
 
 def _job_errors(job: Object) -> Errors:
     spec = job["spec"]
+    yield from _generated_selector_errors(job)
     yield from _spec_errors(spec, "spec")
     if "selector" not in spec:
         yield required("spec.selector")
@@ -264,6 +268,6 @@ def _cron_job_errors(cron_job: Object) -> Errors:
 
 
 RULES = {
-    "jobs.batch": Rules(_job_errors, _job_change_errors, count_errors, _generated_selector_errors),
+    "jobs.batch": Rules(_job_errors, _job_change_errors, status_errors),
     "cronjobs.batch": Rules(_cron_job_errors),
 }

@@ -82,7 +82,7 @@ def _bound_errors(bounds: dict[str, str], path: str, name: str) -> Errors:
         place = f"{path}.maxLimitRequestRatio[{name}]"
         if amount(ratio) < NANO:
             yield invalid(place, ratio, f"ratio {ratio} is less than 1")
-        if size.get("min") and "max" in size and amount(ratio) * size["min"] > size["max"] * NANO:
+        if size.get("min") and "max" in size and amount(ratio) > size["max"] * NANO / size["min"]:
             yield invalid(
                 place,
                 ratio,

@@ -67,11 +67,10 @@ def _node_status_errors(new: Object, old: Object) -> Errors:
 
 
 def _runtime_class_errors(runtime_class: Object) -> Errors:
-    yield from spelt(runtime_class, "", "handler", syntax.dns_label)
     yield from overhead_errors(runtime_class.get("overhead", {}).get("podFixed", {}), "overhead")
     scheduling = runtime_class.get("scheduling", {})
     yield from label_errors("scheduling.nodeSelector", scheduling.get("nodeSelector", {}))
-    yield from toleration_errors(scheduling.get("tolerations", []), "scheduling.tolerations")
+    yield from toleration_errors(scheduling.get("tolerations", []), "scheduling.tolerations.tolerations")
     seen = []
     for toleration, place in entries(scheduling, "scheduling", "tolerations"):
         if (key := without(toleration, "tolerationSeconds")) in seen:
@@ -82,6 +81,8 @@ def _runtime_class_errors(runtime_class: Object) -> Errors:
 RULES = {
     "nodes": Rules(_node_errors, _node_change_errors, _node_status_errors),
     "runtimeclasses.node.k8s.io": Rules(
-        creation=_runtime_class_errors, change=lambda new, old: unchanged(new, old, "", "handler")
+        _runtime_class_errors,
+        lambda new, old: unchanged(new, old, "", "handler"),
+        creation=lambda obj: spelt(obj, "", "handler", syntax.dns_label),
     ),
 }

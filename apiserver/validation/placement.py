@@ -70,7 +70,7 @@ def _label_key_errors(term: Object, path: str) -> Errors:
     used = set(selector.get("matchLabels", ()))
     for key in (requirement["key"] for requirement in selector.get("matchExpressions", ())):
         if key in keys and key in used:
-            yield invalid(f"{path}[{keys.index(key)}]", key, _BOTH)
+            yield invalid(f"{path}[{len(keys) - 1 - keys[::-1].index(key)}]", key, _BOTH)
         used.add(key)
     for key, place in entries(term, path, "matchLabelKeys"):
         if key in term.get("mismatchLabelKeys", ()):

@@ -11,6 +11,7 @@ from kubesim.apiserver.validation.checks import (
     absent,
     between,
     chosen,
+    duplicate,
     each,
     each_spelt,
     entries,
@@ -20,6 +21,7 @@ from kubesim.apiserver.validation.checks import (
     repeated,
     required,
     spelt,
+    within,
     without,
 )
 from kubesim.apiserver.validation.containers import container_list_errors
@@ -44,13 +46,12 @@ def template_metadata_errors(metadata: Object, path: str) -> Errors:
     yield from annotation_errors(f"{path}.annotations", metadata.get("annotations", {}))
 
 
-def _volume_errors(spec: Object, path: str) -> Errors:
-    names: set[str] = set()
-    for volume, place in entries(spec, path, "volumes"):
-        yield from source_errors(volume, place)
-        if "ephemeral" in volume:
-            yield from _ephemeral_volume_errors(volume["ephemeral"], f"{place}.ephemeral")
-        yield from named(volume, place, "name", syntax.dns_label) or repeated(names, volume["name"], f"{place}.name")
+def _volume_errors(volume: Object, path: str, sound: Object) -> Errors:
+    yield from source_errors(volume, path)
+    yield from within(volume, path, "ephemeral", _ephemeral_volume_errors)
+    yield from named(volume, path, "name", syntax.dns_label)
+    if volume["name"] in sound:
+        yield duplicate(f"{path}.name", volume["name"])
 
 
 def _ephemeral_volume_errors(source: Object, path: str) -> Errors:
@@ -168,11 +169,15 @@ _OPTIONAL: tuple[tuple[str, SpecCheck], ...] = (
 
 
 def spec_errors(spec: Object, path: str, *, of_pod: bool = False) -> Errors:
-    if "volumes" in spec:
-        yield from _volume_errors(spec, path)
+    volumes: Object = {}  # Mounting a faulty one is a fault too.
+    for volume, place in entries(spec, path, "volumes"):
+        if problems := list(_volume_errors(volume, place, volumes)):
+            yield from problems
+        else:
+            volumes[volume["name"]] = volume
     if "resourceClaims" in spec:
         yield from _resource_claim_errors(spec, path)
-    yield from container_list_errors(spec, path)
+    yield from container_list_errors(spec, path, volumes)
     if "resources" in spec:
         yield from pod_level_errors(spec, path)
     if "hostNetwork" in spec:

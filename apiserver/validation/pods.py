@@ -11,6 +11,7 @@ from kubesim.apiserver.validation.checks import (
     entries,
     forbidden,
     invalid,
+    repeated,
     spelt,
     without,
 )
@@ -28,6 +29,7 @@ _UPDATABLE = (
     "`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)"
 )
 _STANDARD_CONDITIONS = {"PodScheduled", "Ready", "Initialized"}
+_NOT_NEGATIVE = "must be a non-negative integer"
 _RESIZABLE = ("cpu", "memory")
 
 
@@ -171,10 +173,16 @@ def _status_errors(new: Object, old: Object) -> Errors:
     for index, condition in enumerate(status.get("conditions", ())):
         if condition["type"] not in _STANDARD_CONDITIONS and syntax.qualified_name(condition["type"]):
             yield from spelling_errors(f"status.conditions[{index}].Type", condition["type"], syntax.qualified_name)
+        if condition.get("observedGeneration", 0) < 0:
+            yield invalid(
+                f"status.conditions[{index}].observedGeneration", condition["observedGeneration"], _NOT_NEGATIVE
+            )
+    if "resourceClaimStatuses" in status:
+        yield from _claim_status_errors(status, old["spec"])
     if "nominatedNodeName" in status and status["nominatedNodeName"] != before.get("nominatedNodeName"):
         yield from spelt(status, "status", "nominatedNodeName", syntax.dns_subdomain)
     if status.get("observedGeneration", 0) < 0:
-        yield invalid("status.observedGeneration", status["observedGeneration"], "must be a non-negative integer")
+        yield invalid("status.observedGeneration", status["observedGeneration"], _NOT_NEGATIVE)
     if "qosClass" in before and status["qosClass"] != before["qosClass"]:
         yield FieldError.immutable("status.qosClass", status["qosClass"])
     if "containerStatuses" in before:
@@ -182,6 +190,16 @@ def _status_errors(new: Object, old: Object) -> Errors:
     for name in ("podIPs", "hostIPs"):
         if name in status and status[name] != before.get(name):
             yield from _address_errors(status, name)
+
+
+def _claim_status_errors(status: Object, spec: Object) -> Errors:
+    known, seen = [claim["name"] for claim in spec.get("resourceClaims", ())], set[str]()
+    for claim, place in entries(status, "status", "resourceClaimStatuses"):
+        if claim["name"] not in known:
+            yield invalid(f"{place}.name", claim["name"], "must match the name of an entry in `spec.resourceClaims`")
+        yield from repeated(seen, claim["name"], f"{place}.name")
+        if "resourceClaimName" in claim:
+            yield from spelling_errors(f"{place}.name", claim["resourceClaimName"], syntax.dns_subdomain)
 
 
 def _revival_errors(status: Object, before: Object, restart_policy: str) -> Errors:

@@ -159,6 +159,10 @@ def _service_change_errors(new: Object, old: Object) -> Errors:
         "loadBalancerClass"
     ):
         yield invalid("spec.loadBalancerClass", spec.get("loadBalancerClass"), "may not change once set")
+    if (number := spec.get("healthCheckNodePort")) and number == before.get("healthCheckNodePort"):
+        for port, place in entries(spec, "spec", "ports"):
+            if port.get("nodePort") == number:
+                yield invalid(f"{place}.nodePort", number, "provided port is already allocated")
     is_checked = needs_health_check(spec) and needs_health_check(before)
     if is_checked and spec.get("healthCheckNodePort") != before.get("healthCheckNodePort"):
         yield forbidden("spec.healthCheckNodePort", "field is immutable")
@@ -211,7 +215,7 @@ def _slice_errors(endpoint_slice: Object) -> Errors:
         for address, place in entries(endpoint, path, "addresses") if family in _FAMILIES else ():
             yield from spelling_errors(place, address, spelling.endpoint_address)
             if family_of(address) not in (family, None):
-                yield invalid(place, address, f"must be an {family} address")
+                yield invalid(f"{path}.addresses", address, f"must be an {family} address")
         yield from spelt(endpoint, path, "nodeName", syntax.dns_subdomain)
         yield from spelt(endpoint, path, "hostname", syntax.dns_label)
     names: set[str] = set()

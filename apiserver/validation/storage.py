@@ -51,7 +51,7 @@ def _class_errors(storage_class: Object) -> Errors:
             yield from spelt(requirement, place, "key", syntax.qualified_name)
             yield from repeated(keys, requirement["key"], f"{place}.key")
         meaning = {each["key"]: set(each["values"] or ()) for each in term.get("matchLabelExpressions", ())}
-        if meaning in terms:
+        if not meaning or meaning in terms:
             yield duplicate(f"{path}.matchLabelExpressions", "")
         terms.append(meaning)
 
@@ -105,7 +105,7 @@ def _node_change_errors(new: Object, old: Object) -> Errors:
     earlier = {driver["name"]: driver for driver in old["spec"]["drivers"] or ()}
     for driver in new["spec"]["drivers"] or ():
         if earlier.get(driver["name"], driver) != driver:
-            yield invalid("CSINodeDriver", driver, "field is immutable")
+            yield FieldError.immutable("spec.drivers", driver)
 
 
 def _capacity_errors(capacity: Object) -> Errors:
@@ -124,6 +124,7 @@ def _attachment_errors(attachment: Object) -> Errors:
         yield forbidden("spec.source", "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
     elif source.get("persistentVolumeName") == "":
         yield required("spec.source.persistentVolumeName", "must specify non empty persistentVolumeName")
+    yield from spelt(source, "spec.source", "persistentVolumeName", syntax.dns_subdomain)
     yield from spelt(spec, "spec", "nodeName", syntax.dns_subdomain)
 
 

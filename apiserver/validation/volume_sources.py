@@ -67,7 +67,6 @@ _BLAMED_AS = {"gcePersistentDisk": "persistentDisk"}
 def driver_name_errors(name: str, path: str) -> Errors:
     if not name:
         yield required(path)
-        return
     if len(name) > 63:
         yield FieldError.too_long(path, 63)
     yield from (invalid(path, name, problem) for problem in syntax.dns_subdomain(name.lower()))
@@ -181,9 +180,11 @@ def _csi_errors(source: Object, path: str) -> Errors:
     if is_persistent:
         yield from present(source, path, "volumeHandle")
     for name in (name for name in source if name.endswith("SecretRef")):
-        yield from named(source[name], f"{path}.{name}", "name", syntax.dns_subdomain)
+        place = f"{path}.{name}"
+        yield from present(source[name], place, "name")
+        yield from spelt(source[name], place if is_persistent else path, "name", syntax.dns_subdomain)
         if is_persistent:
-            yield from named(source[name], f"{path}.{name}", "namespace", syntax.dns_label)
+            yield from named(source[name], place, "namespace", syntax.dns_label)
 
 
 def _partition_errors(source: Object, path: str) -> Iterable[FieldError]:

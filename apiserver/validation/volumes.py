@@ -75,8 +75,10 @@ def _claim_change_errors(new: Object, old: Object) -> Errors:
     free = [] if "volumeName" in before else ["volumeName"]
     if "storageClassName" not in before and old_annotation in (None, spec.get("storageClassName")):
         free.append("storageClassName")
-    if annotation != old_annotation and (annotation or spec.get("storageClassName") != old_annotation):
-        yield FieldError.immutable(f"metadata.annotations[{_CLASS_ANNOTATION}]", annotation or "")
+    if annotation != old_annotation and (
+        annotation or "storageClassName" in before or spec.get("storageClassName") != old_annotation
+    ):
+        yield FieldError.immutable(f"metadata.annotations.{_CLASS_ANNOTATION}", annotation or "")
     is_bound = new["status"].get("phase") == "Bound"
 
     def fixed_part(of: Object) -> Object:

@@ -11,6 +11,7 @@ from kubesim.apiserver.validation.checks import (
     not_negative,
     one_of,
     present,
+    repeated,
     required,
     spelt,
     unchanged,
@@ -148,13 +149,16 @@ def _stateful_set_errors(stateful_set: Object) -> Errors:
     for event in ("whenDeleted", "whenScaled"):
         name = "persistentVolumeClaimRetentionPolicy"
         yield from one_of(spec[name], f"spec.{name}", event, _RETENTION)
-    for claim, place in entries(spec, "spec", "volumeClaimTemplates"):
-        yield from claim_spec_errors(claim["spec"], f"{place}.spec")
     yield from not_negative(spec, "spec", "replicas", "minReadySeconds")
     yield from not_negative(spec.get("ordinals", {}), "spec.ordinals", "start")
     yield from spelt(spec, "spec", "serviceName", syntax.dns_label) if spec["serviceName"] else ()
     yield from _selected_template_errors(spec, "statefulset", _with_claim_volumes(spec))
     yield from _long_running_errors(spec["template"], "StatefulSet")
+
+
+def _claim_template_errors(stateful_set: Object) -> Errors:
+    for claim, place in entries(stateful_set["spec"], "spec", "volumeClaimTemplates"):
+        yield from claim_spec_errors(claim["spec"], f"{place}.spec")
 
 
 def _stateful_set_change_errors(new: Object, old: Object) -> Errors:
@@ -188,10 +192,10 @@ def count_errors(new: Object, old: Object) -> Errors:
     yield from not_negative(status, "status", *(name for name, value in status.items() if type(value) is int))
     for name in ("fullyLabeledReplicas", "updatedReplicas", "currentReplicas", "readyReplicas", "availableReplicas"):
         if status.get(name, 0) > status.get("replicas", 0):
-            yield invalid(f"status.{name}", status[name], "cannot be greater than status.replicas")
+            yield invalid(f"status.{name}", status.get(name, 0), "cannot be greater than status.replicas")
     if status.get("availableReplicas", 0) > status.get("readyReplicas", 0):
         ready = "status.readyReplicas" if new["kind"] == "StatefulSet" else "readyReplicas"
-        yield invalid("status.availableReplicas", status["availableReplicas"], f"cannot be greater than {ready}")
+        yield invalid("status.availableReplicas", status.get("availableReplicas", 0), f"cannot be greater than {ready}")
     if status.get("collisionCount", 0) < old["status"].get("collisionCount", 0):
         yield invalid("status.collisionCount", status.get("collisionCount", 0), "cannot be decremented")
 
@@ -212,12 +216,24 @@ def _budget_errors(budget: Object) -> Errors:
     yield from one_of(spec, "spec", "unhealthyPodEvictionPolicy", ("AlwaysAllow", "IfHealthyBudget"))
 
 
+def _budget_status_errors(new: Object, old: Object) -> Errors:
+    status, kinds = new["status"], set[str]()
+    for condition, place in entries(status, "status", "conditions"):
+        yield from repeated(kinds, condition["type"], f"{place}.type")
+        yield from spelt(condition, place, "type", syntax.qualified_name)
+        yield from one_of(condition, place, "status", ("False", "True", "Unknown"))
+        yield from present(condition, place, "lastTransitionTime", "reason")
+    yield from not_negative(status, "status", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods")
+
+
 RULES = {
     "replicationcontrollers": Rules(_replication_controller_errors, status=count_errors),
     "replicasets.apps": Rules(_replica_set_errors, _selector_change_errors, count_errors),
     "deployments.apps": Rules(_deployment_errors, _selector_change_errors, count_errors),
     "daemonsets.apps": Rules(_daemon_set_errors, _selector_change_errors, count_errors),
-    "statefulsets.apps": Rules(_stateful_set_errors, _stateful_set_change_errors, count_errors),
-    "controllerrevisions.apps": Rules(_revision_errors, lambda new, old: unchanged(new, old, "", "data")),
-    "poddisruptionbudgets.policy": Rules(_budget_errors, status=count_errors),
+    "statefulsets.apps": Rules(_stateful_set_errors, _stateful_set_change_errors, count_errors, _claim_template_errors),
+    "controllerrevisions.apps": Rules(
+        creation=_revision_errors, change=lambda new, old: unchanged(new, old, "", "data")
+    ),
+    "poddisruptionbudgets.policy": Rules(_budget_errors, status=_budget_status_errors),
 }

@@ -1,0 +1,93 @@
+"""Warnings about pods and templates that are valid, but probably not what their author meant."""
+
+from collections.abc import Iterator
+
+from kubesim.apiserver.validation.checks import at, entries
+from kubesim.apiserver.validation.placement import PREFERRED, REQUIRED
+from kubesim.apiserver.validation.security import containers_of
+from kubesim.kube.errors import quoted
+from kubesim.kube.objects import Object, dig
+from kubesim.kube.quantity import parse_quantity
+
+Warnings = Iterator[str]
+
+TEMPLATE_PATHS = {
+    "PodTemplate": "template",
+    "CronJob": "spec.jobTemplate.spec.template",
+    **dict.fromkeys(
+        ("ReplicationController", "ReplicaSet", "Deployment", "DaemonSet", "StatefulSet", "Job"), "spec.template"
+    ),
+}
+_OLD_LABELS = {
+    **{
+        f"beta.kubernetes.io/{name}": f'deprecated since v1.14; use "kubernetes.io/{name}" instead'
+        for name in ("arch", "os")
+    },
+    "failure-domain.beta.kubernetes.io/region": 'deprecated since v1.17; use "topology.kubernetes.io/region" instead',
+    "failure-domain.beta.kubernetes.io/zone": 'deprecated since v1.17; use "topology.kubernetes.io/zone" instead',
+    "beta.kubernetes.io/instance-type": 'deprecated since v1.17; use "node.kubernetes.io/instance-type" instead',
+    "node-role.kubernetes.io/master": 'use "node-role.kubernetes.io/control-plane" instead',
+}
+_OLD_ANNOTATIONS = {
+    "scheduler.alpha.kubernetes.io/critical-pod": 'non-functional in v1.16+; use the "priorityClassName" field instead',
+    "seccomp.security.alpha.kubernetes.io/pod": 'non-functional in v1.27+; use the "seccompProfile" field instead',
+}
+_NO_SELECTOR = "labelSelector: a null labelSelector results in matching no pod"
+
+
+def _affinity_warnings(affinity: Object, path: str) -> Warnings:
+    nodes, place = affinity.get("nodeAffinity", {}), f"{path}.nodeAffinity"
+    terms = entries(nodes.get(REQUIRED, {}), f"{place}.{REQUIRED}", "nodeSelectorTerms")
+    terms += ((item["preference"], f"{where}.preference") for item, where in entries(nodes, place, PREFERRED))
+    for term, term_path in terms:
+        for requirement, where in entries(term, term_path, "matchExpressions"):
+            if advice := _OLD_LABELS.get(requirement["key"]):
+                yield f"{where}.key: {requirement['key']} is {advice}"
+    for kind in ("podAffinity", "podAntiAffinity"):
+        pods, place = affinity.get(kind, {}), f"{path}.{kind}"
+        terms = entries(pods, place, REQUIRED)
+        terms += (
+            (item["podAffinityTerm"], f"{where}.podAffinityTerm") for item, where in entries(pods, place, PREFERRED)
+        )
+        yield from (f"{where}.{_NO_SELECTOR}" for term, where in terms if "labelSelector" not in term)
+
+
+def _container_warnings(container: Object, path: str) -> Warnings:
+    for side in ("limits", "requests"):
+        for name in ("memory", "ephemeral-storage") if side in container["resources"] else ():
+            if (text := container["resources"][side].get(name)) and parse_quantity(text).milli % 1000:
+                yield f'{path}.resources.{side}[{name}]: fractional byte value "{text}" is invalid, must be an integer'
+    defined: set[str] = set()
+    for variable, place in entries(container, path, "env"):
+        if (name := variable["name"]) in defined and f"$({name})" not in variable.get("value", ""):
+            yield f"{place}: hides previous definition of {quoted(name)}, which may be dropped when using apply"
+        defined.add(name)
+
+
+def template_warnings(template: Object, root: str) -> Warnings:
+    """`root` is "" for a pod."""
+    spec, path = template["spec"], at(root, "spec")
+    for key in spec.get("nodeSelector", ()):
+        if key in _OLD_LABELS:
+            yield f"{path}.nodeSelector[{key}]: {_OLD_LABELS[key]}"
+    if "affinity" in spec:
+        yield from _affinity_warnings(spec["affinity"], f"{path}.affinity")
+    for constraint, place in entries(spec, path, "topologySpreadConstraints"):
+        if advice := _OLD_LABELS.get(constraint["topologyKey"]):
+            yield f"{place}.topologyKey: {constraint['topologyKey']} is {advice}"
+        if "labelSelector" not in constraint:
+            yield f"{place}.{_NO_SELECTOR}"
+    for key in template["metadata"].get("annotations", ()):
+        if key in _OLD_ANNOTATIONS:
+            yield f"{at(root, 'metadata')}.annotations[{key}]: {_OLD_ANNOTATIONS[key]}"
+    for secret, place in entries(spec, path, "imagePullSecrets"):
+        if not secret:
+            yield f'{place}.name: invalid empty name ""'
+    for container, place in containers_of(spec, path):
+        yield from _container_warnings(container, place)
+
+
+def workload_warnings(kind: str, new: Object, old: Object | None) -> Warnings:
+    root = TEMPLATE_PATHS.get(kind)
+    if root and (template := dig(new, *root.split("."))) and template != dig(old, *root.split(".")):
+        yield from template_warnings(template, root)
