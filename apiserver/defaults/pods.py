@@ -52,17 +52,20 @@ def _pod(pod: Object) -> None:
             resources["requests"] = {**resources["limits"], **resources.get("requests", {})}
         for port in container.get("ports", ()) if spec.get("hostNetwork") else ():
             port.setdefault("hostPort", port["containerPort"])
-    if "limits" in spec.get("resources", ()):
+    if spec.get("resources"):
         _pod_level_resources(spec)
 
 
 def _pod_level_resources(spec: Object) -> None:
     """A missing request is what the containers ask for together, or else the pod's limit."""
     resources = spec["resources"]
-    limits, requests = resources["limits"], resources.get("requests", {})
+    limits, requests = resources.get("limits", {}), resources.get("requests", {})
     for name, total in containers_total(spec, "limits").items():
         if name.startswith("hugepages-") and name not in requests:
             limits.setdefault(name, str(total))
+    if not limits:
+        return
+    resources["limits"] = limits
     asked = {
         name: str(total) for name, total in containers_total(spec, "requests").items() if name in ("cpu", "memory")
     }

@@ -67,6 +67,7 @@ DEFAULTS: dict[str, Defaulter] = {
     "rbac.v1.RoleRef": lambda reference: reference.update(apiGroup=reference["apiGroup"] or RBAC_GROUP),
     "rbac.v1.Role": nulling("rules"),
     "rbac.v1.ClusterRole": nulling("rules"),
+    "resource.v1.DeviceToleration": filling(operator="Equal"),
     "resource.v1.DeviceClaim": nulling("requests"),
     "resource.v1.ResourceSliceSpec": nulling("devices"),
     "rbac.v1.Subject": _subject,

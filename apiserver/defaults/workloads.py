@@ -4,6 +4,7 @@ from kubesim.apiserver.defaults.filling import Defaulter, fill, filling
 from kubesim.kube.objects import Object, dig
 
 INT32_MAX = 2**31 - 1
+TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 
 
 def _deployment(spec: Object) -> None:
@@ -13,7 +14,9 @@ def _deployment(spec: Object) -> None:
         strategy["rollingUpdate"] = {"maxUnavailable": "25%", "maxSurge": "25%", **strategy.get("rollingUpdate", {})}
 
 
-def _daemon_set(spec: Object) -> None:
+def _daemon_set(daemon_set: Object) -> None:
+    daemon_set["metadata"].setdefault("annotations", {}).setdefault(TEMPLATE_GENERATION, "0")
+    spec = daemon_set["spec"]
     fill(spec, revisionHistoryLimit=10)
     strategy = spec["updateStrategy"]
     if strategy.setdefault("type", "RollingUpdate") == "RollingUpdate":
@@ -56,7 +59,7 @@ def _job(job: Object) -> None:
 
 DEFAULTS: dict[str, Defaulter] = {
     "apps.v1.DeploymentSpec": _deployment,
-    "apps.v1.DaemonSetSpec": _daemon_set,
+    "apps.v1.DaemonSet": _daemon_set,
     "apps.v1.StatefulSetSpec": _stateful_set,
     "apps.v1.ReplicaSetSpec": filling(replicas=1),
     "core.v1.ReplicationController": _replication_controller,

@@ -6,7 +6,7 @@ from kubesim.apiserver.resources.builtin import BuiltinStrategy, finalizer_error
 from kubesim.apiserver.strategy import field_at
 from kubesim.apiserver.validation.events import event_errors, strict_change_errors, strict_creation_errors
 from kubesim.kube import syntax
-from kubesim.kube.errors import FieldError
+from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import Resource
 
@@ -65,10 +65,18 @@ class NewEventStrategy(EventStrategy):
         return event
 
     def validate(self, obj: Object) -> Iterable[FieldError]:
-        return chain(self.content_errors(obj), strict_creation_errors(self.to_storage(obj)))
+        return _refuse(obj, [*self.content_errors(obj), *strict_creation_errors(self.to_storage(obj))])
 
     def validate_update(self, new: Object, old: Object) -> Iterable[FieldError]:
-        return chain(self.new_errors(new, old), strict_change_errors(self.to_storage(new), self.to_storage(old)))
+        changes = strict_change_errors(self.to_storage(new), self.to_storage(old))
+        return _refuse(new, [*self.new_errors(new, old), *changes])
 
     def content_errors(self, obj: Object) -> Iterable[FieldError]:
         return chain(finalizer_errors(obj), event_errors(self.to_storage(obj), "reportingController"))
+
+
+def _refuse(event: Object, problems: list[FieldError]) -> Iterable[FieldError]:
+    """Kubernetes names the stored kind, which has no group."""
+    if problems:
+        raise ApiError.invalid("", "Event", event["metadata"].get("name", ""), problems)
+    return ()

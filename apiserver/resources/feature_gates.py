@@ -17,18 +17,20 @@ _CONTAINER: Tree = {
     "lifecycle": _fields("stopSignal"),
     "env": {"valueFrom": _fields("fileKeyRef")},
 }
+_SIDECAR = ("restartPolicy", "Always")  # the one value that needs no gate
 _POD: Tree = {
     "spec": {
         "hostnameOverride": {},
         "volumes": {"image": {}, "projected": {"sources": _fields("clusterTrustBundle", "podCertificate")}},
-        **dict.fromkeys(("containers", "initContainers", "ephemeralContainers"), _CONTAINER),
+        "initContainers": {**_CONTAINER, "restartPolicy": {}},
+        **dict.fromkeys(("containers", "ephemeralContainers"), _CONTAINER),
     }
 }
 _WORKLOAD: Tree = {"spec": {"template": _POD}}
 _CLAIM: Tree = {
     "spec": {
         "devices": {
-            "requests": dict.fromkeys(("exactly", "firstAvailable"), _fields("tolerations", "capacity")),
+            "requests": dict.fromkeys(("exactly", "firstAvailable"), _fields("capacity")),
             "constraints": _fields("distinctAttribute"),
         }
     }
@@ -57,8 +59,12 @@ _GATED: dict[str, Tree] = {
 def _uses(value: Any, tree: Tree) -> Iterator[tuple[Object, str]]:
     for holder in value if type(value) is list else (value,):
         for name, branch in tree.items():
-            if holder.get(name) is not None:
-                yield from _uses(holder[name], branch) if branch else [(holder, name)]
+            if (part := holder.get(name)) is None or (name, part) == _SIDECAR:
+                continue
+            if name == "lifecycle" and part.keys() == {"stopSignal"}:
+                yield holder, name
+            else:
+                yield from _uses(part, branch) if branch else [(holder, name)]
 
 
 def drop_gated_fields(kind: str, new: Object, old: Object | None) -> None:

@@ -11,6 +11,8 @@ from kubesim.kube.objects import Object, is_finished, labels_of
 from kubesim.kube.pod_resources import all_containers
 from kubesim.kube.quantity import parse_quantity
 
+_APP_ARMOR = "container.apparmor.security.beta.kubernetes.io/"
+_APP_ARMOR_TYPES = {"unconfined": "Unconfined", "runtime/default": "RuntimeDefault"}
 _TEXT_FIELDS = (
     "spec.nodeName",
     "spec.restartPolicy",
@@ -49,6 +51,8 @@ class PodStrategy(BuiltinStrategy):
                     "message": "Scheduling is blocked due to non-empty scheduling gates",
                 }
             ]
+        if "annotations" in obj["metadata"]:
+            _adopt_app_armor_annotations(obj)
         if "affinity" in spec or "topologySpreadConstraints" in spec:
             _narrow_selectors(obj)
 
@@ -111,6 +115,19 @@ def qos_class(spec: Object) -> str:
     if not any(request > 0 or limit > 0 for request, limit in amounts):
         return "BestEffort"
     return "Guaranteed" if all(request == limit > 0 for request, limit in amounts) else "Burstable"
+
+
+def _adopt_app_armor_annotations(pod: Object) -> None:
+    for container in all_containers(pod["spec"]):
+        text = pod["metadata"]["annotations"].get(_APP_ARMOR + container["name"], "")
+        if text.startswith("localhost/"):
+            profile = {"type": "Localhost", "localhostProfile": text.removeprefix("localhost/")}
+        elif text in _APP_ARMOR_TYPES:
+            profile = {"type": _APP_ARMOR_TYPES[text]}
+        else:
+            continue
+        if profile != pod["spec"]["securityContext"].get("appArmorProfile"):
+            container.setdefault("securityContext", {}).setdefault("appArmorProfile", profile)
 
 
 def _narrow_selectors(pod: Object) -> None:

@@ -182,7 +182,7 @@ def _keep_allocations(spec: Object, before: Object) -> None:
 def _drop_leftovers(spec: Object, before: Object) -> None:
     """A change of type sheds the fields that only the old type needed, unless the update changes them too."""
     for is_needed, names in (
-        (lambda of: of["type"] != "ExternalName", _ADDRESS_FIELDS),
+        (lambda of: of["type"] != "ExternalName", (*_ADDRESS_FIELDS, "internalTrafficPolicy")),
         (lambda of: of["type"] == "LoadBalancer", ("allocateLoadBalancerNodePorts", "loadBalancerClass")),
         (needs_health_check, ("healthCheckNodePort",)),
         (is_external, ("externalTrafficPolicy",)),

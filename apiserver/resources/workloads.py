@@ -1,13 +1,12 @@
 """apps/v1, ReplicationControllers and disruption budgets."""
 
+from kubesim.apiserver.defaults.workloads import TEMPLATE_GENERATION
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import GenerationalStrategy
 from kubesim.apiserver.strategy import copy_part, field_at
 from kubesim.kube import syntax
 from kubesim.kube.objects import Object, annotations_of
 from kubesim.kube.selectors import as_int64
-
-TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 
 
 class ReplicationControllerStrategy(GenerationalStrategy):

@@ -84,7 +84,7 @@ def _host_port_errors(containers: Iterable[tuple[Object, str]]) -> Errors:
     for container, path in containers:
         for port, place in entries(container, path, "ports"):
             if port.get("hostPort"):
-                binding = f"{port.get('hostIP', '')}/{port['protocol']}/{port['hostPort']}"
+                binding = f"{port['protocol']}/{port.get('hostIP', '')}/{port['hostPort']}"
                 yield from repeated(taken, binding, f"{place}.hostPort")
 
 
@@ -212,7 +212,6 @@ def container_list_errors(spec: Object, path: str, volumes: Object) -> Errors:
 def _init_container_errors(spec: Object, path: str, volumes: Object, names: set[str]) -> Errors:
     for container, place in entries(spec, path, "initContainers"):
         yield from _container_errors(container, place, spec, volumes)
-        yield from one_of(container, place, "restartPolicy", ("Always",)) if container.get("restartPolicy") else ()
         yield from repeated(names, container["name"], f"{place}.name") if container["name"] else ()
         yield from _host_port_errors([(container, f"{path}.initContainers[0]")])
         if container.get("restartPolicy") == "Always":

@@ -77,7 +77,9 @@ def _bound_errors(bounds: dict[str, str], path: str, name: str) -> Errors:
     for low, high, blamed, low_word, high_word in _ORDERINGS:
         if low in size and high in size and size[low] > size[high]:
             why = f"{low_word} value {bounds[low]} is greater than {high_word} value {bounds[high]}"
-            yield invalid(f"{path}.{blamed}[{name}]", bounds[blamed], why)
+            yield invalid(
+                f"{path}.{blamed}[{name}]", bounds["min" if (low, high) == ("min", "default") else blamed], why
+            )
     if ratio := bounds.get("maxLimitRequestRatio"):
         place = f"{path}.maxLimitRequestRatio[{name}]"
         if amount(ratio) < NANO:

@@ -47,9 +47,7 @@ def _pod_errors(pod: Object) -> Errors:
 def _creation_errors(pod: Object) -> Errors:
     spec = pod["spec"]
     if "ephemeralContainers" in spec:
-        yield forbidden(
-            "spec.ephemeralContainers", "cannot be set on create; use the ephemeralcontainers updates instead"
-        )
+        yield forbidden("spec.ephemeralContainers", "cannot be set on create")
     if "nodeName" in spec and "schedulingGates" in spec:
         yield forbidden("spec.nodeName", "cannot be set until all schedulingGates have been cleared")
 

@@ -66,13 +66,16 @@ def _share(value: int | str) -> int:
     return value if isinstance(value, int) else 0 if spelling.percent(value) or len(value) > 18 else int(value[:-1])
 
 
-def _share_errors(owner: Object, path: str, name: str, *, is_capped: bool = True) -> Errors:
-    if not isinstance(value := owner.get(name), str):
-        yield from not_negative(owner, path, name)
-        return
-    yield from spelt(owner, path, name, spelling.percent)
-    if is_capped and _share(value) > 100:
-        yield invalid(f"{path}.{name}", value, "must not be greater than 100%")
+def _share_errors(owner: Object, path: str, *names: str) -> Errors:
+    for name in names:
+        is_text = isinstance(owner.get(name), str)
+        yield from spelt(owner, path, name, spelling.percent) if is_text else not_negative(owner, path, name)
+
+
+def _excess_errors(owner: Object, path: str, *names: str) -> Errors:
+    for name in names:
+        if isinstance(value := owner.get(name), str) and _share(value) > 100:
+            yield invalid(f"{path}.{name}", value, "must not be greater than 100%")
 
 
 def _replica_set_errors(replica_set: Object) -> Errors:
@@ -88,10 +91,10 @@ def _deployment_errors(deployment: Object) -> Errors:
     strategy = spec["strategy"]
     if strategy["type"] == "RollingUpdate":
         rolling = strategy["rollingUpdate"]
-        yield from _share_errors(rolling, path, "maxUnavailable")
-        yield from _share_errors(rolling, path, "maxSurge", is_capped=False)
+        yield from _share_errors(rolling, path, "maxUnavailable", "maxSurge")
         if _share(rolling["maxUnavailable"]) == _share(rolling["maxSurge"]) == 0:
             yield invalid(f"{path}.maxUnavailable", rolling["maxUnavailable"], "may not be 0 when `maxSurge` is 0")
+        yield from _excess_errors(rolling, path, "maxUnavailable")
     elif strategy["type"] != "Recreate":
         yield unsupported("spec.strategy", strategy, ("Recreate", "RollingUpdate"))
     elif "rollingUpdate" in strategy:
@@ -115,8 +118,8 @@ def _daemon_set_errors(daemon_set: Object) -> Errors:
     strategy = spec["updateStrategy"]
     if strategy["type"] == "RollingUpdate":
         rolling = strategy["rollingUpdate"]
-        yield from _share_errors(rolling, path, "maxUnavailable")
-        yield from _share_errors(rolling, path, "maxSurge")
+        yield from _share_errors(rolling, path, "maxUnavailable", "maxSurge")
+        yield from _excess_errors(rolling, path, "maxUnavailable", "maxSurge")
         if _share(rolling["maxUnavailable"]) and _share(rolling["maxSurge"]):
             yield invalid(f"{path}.maxSurge", rolling["maxSurge"], "may not be set when maxUnavailable is non-zero")
         elif not _share(rolling["maxUnavailable"]) and not _share(rolling["maxSurge"]):
@@ -210,8 +213,8 @@ def _budget_errors(budget: Object) -> Errors:
     spec = budget["spec"]
     if "minAvailable" in spec and "maxUnavailable" in spec:
         yield invalid("spec", spec, "minAvailable and maxUnavailable cannot be both set")
-    yield from _share_errors(spec, "spec", "minAvailable")
-    yield from _share_errors(spec, "spec", "maxUnavailable")
+    yield from _share_errors(spec, "spec", "minAvailable", "maxUnavailable")
+    yield from _excess_errors(spec, "spec", "minAvailable", "maxUnavailable")
     yield from within(spec, "spec", "selector", label_selector_errors)
     yield from one_of(spec, "spec", "unhealthyPodEvictionPolicy", ("AlwaysAllow", "IfHealthyBudget"))
 

@@ -38,7 +38,7 @@ volume-sources:
 mounting-a-faulty-volume:
   - {create: Pod/a, with: {spec.volumes: [{name: a, configMap: {}}], spec.containers.0.volumeMounts: [{name: a, mountPath: /a, subPath: ../b}, {name: a, mountPath: /a}]}, message: true}
 projected-volumes:
-  - {create: Pod/a, with: {spec.volumes: [{name: a, projected: {defaultMode: 1000, sources: [{serviceAccountToken: {path: t, expirationSeconds: 5}}, {secret: {name: a, items: [{key: a, path: /a}]}}]}}]}, message: true}
+  - {create: Pod/a, with: {spec.serviceAccountName: a, spec.volumes: [{name: a, projected: {defaultMode: 1000, sources: [{serviceAccountToken: {path: t, expirationSeconds: 5}}, {secret: {name: a, items: [{key: a, path: /a}]}}]}}]}, message: true}
 ephemeral-volumes:
   - {create: Pod/a, with: {spec.volumes: [{name: a, ephemeral: {}}, {name: b, ephemeral: {volumeClaimTemplate: {metadata: {name: a}, spec: {}}}}]}}
 security-contexts:
@@ -113,3 +113,7 @@ pod-template:
   - {create: PodTemplate/a}
   - {merge: PodTemplate/a, with: {template.spec.hostname: a}, only: [metadata.generation]}
   - {delete: PodTemplate/a, only: [kind]}
+app-armor-annotation:
+  - {create: Pod/a, with: {metadata.annotations: {container.apparmor.security.beta.kubernetes.io/app: localhost/a}}, only: [spec.containers]}
+init-restart-policy-needs-a-gate:
+  - {create: Pod/a, with: {spec.initContainers: [{name: i, image: a, restartPolicy: Never}]}, only: [spec.initContainers]}

@@ -58,3 +58,6 @@ resource-slice:
   - {create: ResourceSlice/<ns>, with: {spec.allNodes: true, spec.pool.resourceSliceCount: 0}}
   - {given: ResourceSlice/<ns>}
   - {merge: ResourceSlice/<ns>, with: {spec.driver: b}, message: true}
+gated-device-fields:
+  - {create: ResourceClaim/a, with: {spec.devices.requests.0.exactly.tolerations: [{key: a}], spec.devices.requests.0.exactly.capacity.requests.a: 1}, only: [spec]}
+  - {create: ResourceSlice/<ns>, with: {spec.devices.0.taints: [{key: a, effect: NoSchedule}], spec.devices.0.bindsToNode: true}, only: [spec]}
