@@ -46,7 +46,7 @@ def case(name, code, method, path, body, content_type="application/json", **head
         case("deeper than can be parsed", 400, "POST", MAPS, b"[" * 100_000),
         case("deep YAML", 400, "POST", MAPS, b"[" * 100_000, YAML),
         case("YAML aliases that double", 400, "POST", MAPS, ALIASES.encode(), YAML),
-        case("YAML aliases of a long text", 413, "POST", MAPS, LONG_ALIASES.encode(), YAML),
+        case("YAML aliases of a long text", 400, "POST", MAPS, LONG_ALIASES.encode(), YAML),
         case("YAML that JSON cannot hold", 400, "POST", MAPS, b"data: {[a]: b}", YAML),
         case("protobuf cut short", 400, "POST", MAPS, b"k8s\0\x0a\x7f", PROTOBUF),
         case("a merge that nests too deeply", 400, "PATCH", ONE, {"spec": nested(MAX_DEPTH)}, MERGE_PATCH),

@@ -112,3 +112,20 @@ custom-resources:
   - {apply: Widget/a/status, manager: three, with: {status.ready: 1}}
   - {apply: Widget/a, manager: one}
   - {get: CustomResourceDefinition/widgets.<ns>.example.com, only: [metadata]}
+pod-subresources:
+  - {apply: Pod/a, manager: one, with: {spec.containers.0.resources.requests.cpu: 100m}, quiet: true}
+  - {strategic: Pod/a/ephemeralcontainers, manager: debugger, with: {spec.ephemeralContainers: [{name: d, image: "d:1"}]}, only: [metadata]}
+  - {strategic: Pod/a/resize, manager: sizer, with: {spec.containers: [{name: app, resources: {requests: {cpu: 200m}}}]}, only: [metadata]}
+  - {merge: Pod/a, manager: editor, with: {status.phase: Running}, only: [metadata]}
+status-appliers:
+  - {apply: Deployment/a, manager: one, quiet: true}
+  - {apply: Deployment/a/status, manager: one, with: {metadata.annotations.k: v, status: {replicas: 2, conditions: [{type: A, status: "True"}]}}, only: &parts [metadata, status]}
+  - {apply: Deployment/a/status, manager: two, with: {status.replicas: 3}}
+  - {apply: Deployment/a/status, manager: one, with: {status.conditions: [{type: B, status: "True"}]}, only: *parts}
+secrets-owners-and-unions:
+  - {apply: Secret/a, manager: one, with: {stringData.k: v, metadata.ownerReferences: [{apiVersion: v1, kind: Pod, name: p, uid: u}]}}
+  - {apply: Secret/a, manager: one}
+  - {given: Deployment/a}
+  - {apply: Deployment/a, manager: one, with: {spec.strategy.type: Recreate}, query: {force: true}}
+  - {apply: Service/a, manager: one, as: service, only: [metadata]}
+  - {apply: Service/a, manager: one, since: service, only: [metadata]}

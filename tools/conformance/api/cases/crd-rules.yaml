@@ -145,3 +145,38 @@ status-default-and-generation:
   - {merge: Widget/a, with: {metadata.labels.x: z}}
   - {merge: Widget/a/status, with: {status.ready: many}}
   - {kubectl: explain widgets.spec --api-version=<ns>.example.com/v1, lines: "size|colour", until: {returncode: 0}}
+kubectl-and-definitions:
+  - {kubectl: apply -f -, manifests: {CustomResourceDefinition: {spec.names.shortNames: [wd]}}, quiet: true}
+  - {kubectl: apply -f -, manifests: {CustomResourceDefinition: {spec.names.shortNames: [wd]}}}
+  - {kubectl: wait --for=condition=Established crd/widgets.<ns>.example.com}
+  - {kubectl: apply --server-side -f -, manifests: {CustomResourceDefinition: {spec.names.shortNames: [wx]}}}
+  - {get: CustomResourceDefinition/widgets.<ns>.example.com, until: {body.status.acceptedNames.shortNames.0: wx}, only: [status, metadata.generation]}
+  - {kubectl: delete crd widgets.<ns>.example.com}
+scaling-without-replicas:
+  - given: CustomResourceDefinition
+    with: {spec.versions.0.subresources.scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.ready}}
+  - *served
+  - {given: Widget/a, with: {spec: {}}}
+  - {get: Widget/a/scale}
+  - {merge: Widget/a/scale, with: {spec.replicas: 2}}
+  - {merge: Widget/a/scale, with: {spec.replicas: -1}}
+  - {merge: Widget/a, with: {spec.size: -1}}
+  - {get: Widget/a}
+open-schemas-and-nulls:
+  - given: CustomResourceDefinition
+    with:
+      spec.versions.0.schema.openAPIV3Schema.properties.spec:
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+        properties:
+          closed: {type: object, properties: {a: {type: string}}}
+          any: {type: object, additionalProperties: true}
+          names: {type: object, additionalProperties: {type: string}}
+          counts: {type: array, items: {type: integer, default: 7}}
+          maybe: {type: string, nullable: true, default: d}
+  - *served
+  - {create: Widget/a, with: {spec: {free: {a: null}, gone: null, closed: {a: x, b: z}, any: {a: 1, b: {c: 2}}, names: {a: null}, counts: [1, null], maybe: null}}}
+  - {create: Widget/b, with: {spec: {}}}
+  - {delete: Widget/b, query: {dryRun: All}}
+  - {put: Widget/c, from: Widget/c}
+  - {get: Widget, query: {limit: 1}}
