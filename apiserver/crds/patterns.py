@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from datetime import date
 from functools import lru_cache
-from importlib import import_module
 from typing import Any
 
 # Go's matcher never backtracks. Ours does, and must not stop the server over one value.
@@ -36,7 +35,8 @@ def _translated(token: str, *, in_class: bool = False) -> str:
 @lru_cache(maxsize=1024)
 def compile_pattern(pattern: str) -> Any:
     """From Go's syntax. Raises ValueError."""
-    regex = import_module("regex")  # Here, to keep it off the path of a server that meets no pattern.
+    import regex  # Here, to keep it off the path of a server that meets no pattern.
+
     end = "$" if re.search(r"\(\?[isU]*m", pattern) else r"\Z"
     try:
         return regex.compile(_TOKENS.sub(lambda match: end if match[0] == "$" else _translated(match[0]), pattern))

@@ -101,7 +101,7 @@ def _capped(entries: list[Object]) -> list[Object]:
     excess = sum(entry.get("operation") == UPDATE for entry in entries) - MAX_UPDATERS
     oldest: dict[str, Object] = {}
     kept = []
-    for entry in entries:
+    for entry in filter(fields_of, entries):
         version = entry.get("apiVersion", "")
         if entry.get("operation") != UPDATE or excess <= 0:
             kept.append(entry)

@@ -22,7 +22,8 @@ def test_kubectl_needs_no_flag_to_apply_a_list_try_a_dry_run_or_explain(bare, ol
 
 def test_what_kubectl_sends_as_protobuf_is_stored_as_its_json_would_be(bare):
     command = ["create", "deployment", "web", "--image=web:1", "--replicas=0", "--port=80"]
-    as_json = json.loads(bare.kubectl(*command, "--dry-run=server", "-o", "json", old=True).stdout)
+    manifest = json.loads(bare.kubectl(*command, "--dry-run=client", "-o", "json").stdout)
+    as_json = bare.call("POST", "/apis/apps/v1/namespaces/default/deployments?dryRun=All", manifest)
     as_protobuf = json.loads(bare.kubectl(*command, "-o", "json").stdout)
     assert as_protobuf["spec"] == as_json["spec"]
 
