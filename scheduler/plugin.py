@@ -79,6 +79,7 @@ class Plugin:
     retry_on: ClassVar[Collection[Trigger | Resource] | None] = None
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         cls.name = vars(cls).get("name", cls.__name__)
 
     def __init__(self, args: Object, handle: "Handle") -> None:

@@ -1,6 +1,13 @@
 """Says what went wrong in a plugin, and on which of its lines."""
 
 import traceback
+from collections.abc import Iterator
+
+import orjson
+
+from kubesim.kube.resources import Resource
+from kubesim.scheduler.changes import Trigger
+from kubesim.scheduler.plugin import Plugin
 
 # A plugin that calls sys.exit must not end the scheduler either.
 FAULTS = (Exception, SystemExit)
@@ -16,3 +23,19 @@ def describe(error: BaseException, file: str = "", otherwise: str = "") -> str:
     place = inside[-1] if inside else otherwise or "{}:{}".format(*frames[-1])
     text = traceback.format_exception_only(error)[0].strip()[:MAX_MESSAGE_LENGTH]
     return f"{text} ({place})".encode(errors="replace").decode()
+
+
+def declaration_problems(plugin: Plugin | type[Plugin]) -> Iterator[str]:
+    def all_are(values: object, *kinds: type) -> bool:
+        return isinstance(values, tuple | list | set | frozenset) and all(isinstance(each, kinds) for each in values)
+
+    if not isinstance(plugin.name, str) or plugin.name in ("", "*"):
+        yield "`name` must be a name"
+    if not all_are(plugin.watches, Resource):
+        yield "`watches` must be a tuple of Resources, such as (PODS,)"
+    if plugin.retry_on is not None and not all_are(plugin.retry_on, Resource, Trigger):
+        yield "`retry_on` must be None, or a tuple of Triggers and Resources"
+    try:
+        orjson.dumps({} if plugin.defaults is None else {**plugin.defaults})
+    except TypeError:
+        yield "`defaults` must be a dict of JSON values"

@@ -13,7 +13,7 @@ import numpy as np
 from kubesim.kube.objects import Object
 from kubesim.kube.writes import Write
 from kubesim.scheduler.arrays import Ints, Mask
-from kubesim.scheduler.authoring.faults import FAULTS, describe
+from kubesim.scheduler.authoring.faults import FAULTS, declaration_problems, describe
 from kubesim.scheduler.handle import Handle, check_write
 from kubesim.scheduler.invocation import AttemptError
 from kubesim.scheduler.node_view import NodeView
@@ -164,6 +164,8 @@ def guarded(cls: type[Plugin]) -> Callable[[Object, Handle], Plugin]:
 
     def build(args: Object, handle: Handle) -> Plugin:
         plugin = cls(args, handle)
+        if problem := next(declaration_problems(plugin), None if plugin.name == cls.name else "`name` must not change"):
+            raise TypeError(problem)
         own = {"args": args, "handle": handle, **vars(plugin)}  # It may not have called `super().__init__`.
         for method, (title, check) in _METHODS.items():
             if method == "score" and cls.normalize_score is Plugin.normalize_score:

@@ -3,16 +3,14 @@
 import itertools
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
 from kubesim.kube.errors import UserError
-from kubesim.kube.resources import Resource
-from kubesim.scheduler.authoring.faults import FAULTS, describe
-from kubesim.scheduler.changes import Trigger
+from kubesim.scheduler.authoring.faults import FAULTS, declaration_problems, describe
 from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.plugins import BUILTIN_PLUGINS
 from kubesim.scheduler.profile import EXTENSION_POINTS, extends
@@ -95,22 +93,7 @@ def _does_anything(plugin: type[Plugin]) -> bool:
 def _checked(plugin: object, source: str) -> type[Plugin]:
     if not (isinstance(plugin, type) and issubclass(plugin, Plugin)):
         raise UserError(f"{source}: {plugin!r} is not a subclass of kubesim.plugins.Plugin")
-    for problem in _class_problems(plugin):
+    idle = None if _does_anything(plugin) else "it overrides no extension point's method"
+    if problem := next(declaration_problems(plugin), idle):
         raise UserError(f"{source}: {plugin.__name__}: {problem}")
     return plugin
-
-
-def _class_problems(plugin: type[Plugin]) -> Iterator[str]:
-    def all_are(values: object, *kinds: type) -> bool:
-        return isinstance(values, tuple | list | set | frozenset) and all(isinstance(each, kinds) for each in values)
-
-    if not isinstance(plugin.name, str) or plugin.name in ("", "*"):
-        yield "`name` must be a name"
-    if not all_are(plugin.watches, Resource):
-        yield "`watches` must be a tuple of Resources, such as (PODS,)"
-    if plugin.retry_on is not None and not all_are(plugin.retry_on, Resource, Trigger):
-        yield "`retry_on` must be None, or a tuple of Triggers and Resources"
-    if not isinstance(plugin.defaults, dict | None):
-        yield "`defaults` must be a dict"
-    if not _does_anything(plugin):
-        yield "it overrides no extension point's method"

@@ -7,6 +7,7 @@ from typing import Any
 
 from kubesim.kube.component import Client, Done
 from kubesim.kube.errors import UserError, joined
+from kubesim.kube.objects import deep_copy
 from kubesim.kube.resources import Resource
 from kubesim.kube.writes import Write
 from kubesim.scheduler.authoring.loading import plugin_classes
@@ -43,7 +44,10 @@ def prepare(options: SchedulerOptions, build: Callable[[Startup, Client], object
     if options.config_file and options.configuration is not None:
         raise UserError("give the scheduler's configuration as a file or as an object, not both")
     classes, own = plugin_classes(options.plugin_files, options.plugins)
-    given, warnings = options.configuration or {}, list[str]()
+    try:
+        given, warnings = deep_copy(options.configuration or {}), list[str]()
+    except TypeError as error:
+        raise UserError(f"the scheduler's configuration must hold only JSON values: {error}") from None
     if options.config_file:
         given, warnings = read_configuration_file(options.config_file)
     source = options.config_file or "scheduler configuration"

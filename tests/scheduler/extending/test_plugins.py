@@ -285,6 +285,13 @@ def test_an_exception_in_the_constructor_refuses_that_configuration():
         sim_with(enabling("Picky"), Picky)
 
 
+@pytest.mark.parametrize("attribute", ["name", "watches", "retry_on"])
+def test_a_constructor_that_spoils_a_declaration_refuses_the_configuration(attribute):
+    spoiler = type("Spoiler", (Picky,), {"__init__": lambda self, *_: setattr(self, attribute, "pods")})
+    with pytest.raises(UserError, match=f"`{attribute}` must"):
+        sim_with(None, spoiler)
+
+
 HEAD = "from kubesim.plugins import PODS, Plugin\n"
 BODY = "    def pre_filter(self, cycle): pass\n"
 
@@ -298,6 +305,7 @@ BODY = "    def pre_filter(self, cycle): pass\n"
         (HEAD, "defines no plugin: it has no subclass of Plugin"),
         (HEAD + "class Mine(Plugin):\n    def prefilter(self): pass", "Mine overrides no extension point"),
         (HEAD + "class NodeName(Plugin):\n" + BODY, "the name NodeName is taken"),
+        (HEAD + "class Mine(Plugin):\n    defaults = {'a': {1}}\n" + BODY, "`defaults` must be a dict of JSON"),
         (HEAD + "class Mine(Plugin):\n    watches = PODS\n" + BODY, "`watches` must be a tuple of Resources"),
     ],
 )
