@@ -76,9 +76,9 @@ def main(kubeconfig: str, identity: str) -> None:
     operator = Operator(DynamicClient(config.new_client_from_config(kubeconfig)), identity)
     election = electionconfig.Config(
         LeaseLock("site-operator", NAMESPACE, identity),
-        lease_duration=6,
-        renew_deadline=4,
-        retry_period=1,
+        lease_duration=15,
+        renew_deadline=10,
+        retry_period=2,
         onstarted_leading=operator.run,
         onstopped_leading=lambda: sys.exit("lost the lease"),
     )

@@ -32,9 +32,7 @@ def test_every_kind_has_a_row_for_its_emptiest_object(sim):
     for strategy in sim.server.registry.catalog:
         if "list" in strategy.discovery[""]["verbs"]:
             obj, _ = strategy.decode({"metadata": {"name": "a", "creationTimestamp": timestamp(VIRTUAL_START)}})
-            columns = columns_of(strategy)
-            cells = columns.row(
-                {**obj, "kind": strategy.resource.kind, "apiVersion": strategy.resource.api_version}, VIRTUAL_START
-            )["cells"]
+            stored = strategy.to_storage({**obj, "kind": strategy.resource.kind})
+            cells = columns_of(strategy).row(stored, VIRTUAL_START)["cells"]
             assert "a" in cells
             assert None not in cells, strategy.resource

@@ -64,13 +64,14 @@ def test_a_misspelt_field_is_refused(bare, old):
     assert "nodeSelecter" in done.stderr
 
 
-def test_scale_and_drain_respect_a_budget(live):
+def test_scale_and_drain_respect_a_budget(live, tmp_path):
     live.kubectl("apply", "-f-", stdin=[make_node("one"), deployment("web", 1)])
     live.kubectl("scale", "deployment/web", "--replicas=2")
     live.kubectl("create", "pdb", "web", "--selector=app=web", "--min-available=1")
     live.settle()
-    drain = live.kubectl("drain", "one", "--timeout=3s", check=False)
-    assert "Cannot evict pod as it would violate the pod's disruption budget" in drain.stderr
+    drain, log = (program("kubectl"), f"--kubeconfig={live.kubeconfig}", "drain", "one"), tmp_path / "drain"
+    with running(*drain, log=log, env={"HOME": str(live.folder)}):
+        eventually(lambda: "it would violate the pod's disruption budget" in log.read_text(), "the refusal")
     live.settle()
     assert sorted(pod["status"]["phase"] for pod in live.call("GET", PODS)["items"]) == ["Pending", "Running"]
 
