@@ -1,0 +1,27 @@
+import sys
+from pathlib import Path
+
+import click
+
+from kubesim.cli import options
+from kubesim.cli.answers import give_answer
+from kubesim.cli.offline import Offline, offline_command
+from kubesim.kube.errors import UserError
+
+
+@click.command("drain")
+@click.option("--node", "names", multiple=True, metavar="NAME", help="A node to lose. May be repeated.")
+@click.option("-l", "--selector", default="", metavar="LABELS", help="Lose the nodes that match, such as a zone's.")
+@options.scheduler_config
+@offline_command
+def command(offline: Offline, names: tuple[str, ...], selector: str, scheduler_config: Path | None) -> None:
+    """On a copy, lose these nodes: who moves where? Exits with 1 if a pod is stranded, blocked or lost."""
+    from kubesim.simulation.questions.drain import chosen_nodes, drain
+    from kubesim.simulation.questions.wording import drain_report
+
+    if not names and not selector.strip():
+        raise UserError("give --node NAME or -l SELECTOR")
+    cluster = offline.load(scheduler_config)
+    answer = drain(cluster, chosen_nodes(cluster, names, selector))
+    give_answer(offline, drain_report(answer))
+    sys.exit(bool(answer["stranded"] or answer["blocked"] or answer["lost"]))

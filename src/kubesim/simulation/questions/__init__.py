@@ -1,0 +1,1 @@
+"""What-if questions. Each uses up the in-process cluster that it is given."""

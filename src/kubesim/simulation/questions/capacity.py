@@ -1,0 +1,97 @@
+"""How many more copies of a pod fit, and what runs out?"""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from kubesim.apiserver.request import Request
+from kubesim.kube.errors import ApiError, UserError
+from kubesim.kube.objects import Object, dig
+from kubesim.kube.resources import PODS
+from kubesim.simulation.caveats import caveats_of
+from kubesim.simulation.importing.manifests import apply_all, ensure_namespace
+from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions.ledger import PodLedger, explain
+from kubesim.simulation.questions.stand_ins import add_missing_priority_classes
+from kubesim.simulation.sources.items import NOTE_KIND, Item
+
+LARGEST_BATCH = 1000
+_TEMPLATE_PATHS = {
+    "Pod": (),
+    "CronJob": ("spec", "jobTemplate", "spec", "template"),
+    **dict.fromkeys(("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "Job"), ("spec", "template")),
+}
+_PREFIX = "copy-of-"
+
+
+def _model_pod(item: Item) -> Object:
+    """A pod to create again and again: with no node, owner or lifetime of its own."""
+    obj = item.obj
+    template = dig(obj, *_TEMPLATE_PATHS[obj["kind"]])
+    if not isinstance(dig(template, "spec"), dict) or not isinstance(obj.get("metadata"), dict):
+        raise UserError(f"{item.origin}: the {obj['kind']} has no metadata or no pod spec")
+    # Admission fills these in again, from this cluster's classes.
+    spec = {
+        k: v for k, v in template["spec"].items() if k not in ("nodeName", "priority", "preemptionPolicy", "overhead")
+    }
+    for claim in dig(obj, "spec", "volumeClaimTemplates") or ():  # Each copy gets claims of its own.
+        name = dig(claim, "metadata", "name")
+        own = {"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": dig(claim, "spec")}}}
+        spec["volumes"] = [*(each for each in spec.get("volumes") or () if dig(each, "name") != name), own]
+    metadata = {
+        "generateName": f"{_PREFIX}{str(obj['metadata'].get('name', 'pod'))[:40].rstrip('.')}-",
+        "namespace": obj["metadata"].get("namespace") or "default",
+        "labels": dig(template, "metadata", "labels"),
+    }
+    return {"apiVersion": "v1", "kind": PODS.kind, "metadata": metadata, "spec": spec}
+
+
+def _never_preempt(request: Request, new: Object | None, old: Object | None) -> None:
+    if new and old is None and new["metadata"].get("generateName", "").startswith(_PREFIX):
+        new["spec"]["preemptionPolicy"] = "Never"
+
+
+def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: int) -> Object:
+    """`given` holds one pod or workload, and may hold what it needs. The copies evict nobody."""
+    items = [item for item in given if item.obj["kind"] != NOTE_KIND]
+    subjects = [item for item in items if item.obj["kind"] in _TEMPLATE_PATHS]
+    if len(subjects) != 1:
+        raise UserError(
+            f"--pod: {source} must hold exactly one of {', '.join(_TEMPLATE_PATHS)}; it has {len(subjects)}"
+        )
+    registry, model = cluster.server.registry, _model_pod(subjects[0])
+    add_missing_priority_classes(cluster)
+    apply_all(registry, [item for item in items if item is not subjects[0]])
+    ensure_namespace(registry, str(model["metadata"]["namespace"]))
+    cluster.settle()
+    registry.write_hooks.append(_never_preempt)
+    ledger, uids, refusal = PodLedger(cluster), list[str](), None
+    while (
+        refusal is None and len(uids) < most and not any(ledger.fates[uid].is_pending for uid in uids[-LARGEST_BATCH:])
+    ):
+        try:
+            for _ in range(min(max(len(uids), 1), LARGEST_BATCH, most - len(uids))):
+                request = Request("create", registry.catalog[PODS], model["metadata"]["namespace"], body=model)
+                request.field_validation = "Strict"
+                content = registry.handle(request).content
+                uids.append((content if isinstance(content, dict) else content.obj)["metadata"]["uid"])
+        except ApiError as error:
+            if error.code != 403:
+                raise UserError(f"{subjects[0].origin}: {error.message}") from None
+            refusal = error.message
+        cluster.settle()
+
+    fates = [ledger.fates[uid] for uid in uids]
+    per_node = Counter(fate.node for fate in fates if fate.node and not fate.gone)
+    pending = next((fate.pod for fate in fates if fate.is_pending), None)
+    explained = explain(cluster, pending) if pending else None
+    reasons = [
+        {key: each[key] for key in ("plugin", "reason", "count")} for each in (explained or {}).get("reasons", ())
+    ]
+    return {
+        "copies": per_node.total(),
+        "limit": "nodes" if explained else "admission" if refusal else "max",
+        "why": explained["summary"] if explained else refusal or f"It stopped at {most:,} copies; more may fit.",
+        "reasons": reasons,
+        "nodes": [{"name": name, "copies": count} for name, count in sorted(per_node.items())],
+        "caveats": caveats_of(cluster.server.store),
+    }

@@ -1,0 +1,152 @@
+"""Would these manifests run? If not, how many more nodes would it take?"""
+
+from collections.abc import Iterator
+
+from kubesim.kube.errors import ApiError
+from kubesim.kube.objects import Object, controller_of, dig, key_of
+from kubesim.kube.resources import CRON_JOBS, JOBS, PODS, REPLICA_SETS
+from kubesim.simulation.caveats import caveats_of
+from kubesim.simulation.importing.manifests import apply_all
+from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions.ledger import Fate, PodLedger, named
+from kubesim.simulation.questions.new_nodes import NodeAdder
+from kubesim.simulation.questions.stand_ins import add_missing_priority_classes
+from kubesim.simulation.sources.items import NOTE_KIND, Item
+
+MAX_NEW_NODES = 5000
+
+
+class _Trial:
+    """The manifests applied to a cluster, which then settles."""
+
+    def __init__(self, cluster: LocalCluster, manifests: list[Item]) -> None:
+        self.ledger = PodLedger(cluster)
+        self.refusals: list[str] = []
+        self.ours: list[Fate] = []
+        self.others_pending: list[Fate] = []
+        try:
+            applied = apply_all(cluster.server.registry, manifests)
+        except ApiError as error:
+            if error.code != 403:  # Only admission's refusal is an answer; anything else is a mistake in the input.
+                raise
+            self.refusals.append(error.message)
+            return
+        cluster.settle()
+        store = cluster.server.store
+        family = {record.obj["metadata"]["uid"] for record in applied}
+        for replica_set in (record.obj for record in store.records(REPLICA_SETS.name)):
+            if dig(controller_of(replica_set), "uid") in family:
+                family.add(replica_set["metadata"]["uid"])
+        for namespace in dict.fromkeys(record.key[0] for record in applied if record.key[0]):
+            for pod in (record.obj for record in store.records(PODS.name, namespace)):
+                if "nodeName" not in pod["spec"]:  # One that was Pending before may not have changed since.
+                    self.ledger.fates.setdefault(pod["metadata"]["uid"], Fate(pod, pod))
+        for uid, fate in self.ledger.fates.items():
+            if uid in family or dig(controller_of(fate.pod), "uid") in family:
+                if fate.is_pending or (fate.node and not (fate.before and fate.before["spec"].get("nodeName"))):
+                    self.ours.append(fate)
+            elif fate.is_pending and fate.before is None:
+                self.others_pending.append(fate)
+        self.refusals += _still_refused(cluster, self.ledger, family)
+
+    @property
+    def unplaced(self) -> list[Fate]:
+        return [fate for fate in self.ours if fate.is_pending or (fate.was_preempted and not controller_of(fate.pod))]
+
+    @property
+    def fits(self) -> bool:
+        return not self.refusals and not self.unplaced
+
+
+def _still_refused(cluster: LocalCluster, ledger: PodLedger, family: set[str]) -> Iterator[str]:
+    """A creation that failed and later succeeded, as in a rollout under a quota, is no refusal."""
+    for uid, event in ledger.failed_creations.items():
+        about = event["involvedObject"]
+        strategy = cluster.server.registry.catalog.for_kind(about["apiVersion"], about["kind"])
+        record = cluster.server.store.get(strategy.storage, (about["namespace"], about["name"])) if strategy else None
+        if uid in family and record and _lacks_pods(record.obj):
+            yield f"{about['kind']} {about['namespace']}/{about['name']}: {event['message']}"
+
+
+def _lacks_pods(workload: Object) -> bool:
+    spec, status = workload["spec"], workload["status"]
+    if workload["kind"] == JOBS.kind:
+        return "completionTime" not in status
+    wanted = spec.get("replicas", status.get("desiredNumberScheduled", 0))
+    return bool(status.get("replicas", status.get("currentNumberScheduled", 0)) < wanted)
+
+
+def _with_one_run_of_each_cron_job(manifests: list[Item]) -> Iterator[Item]:
+    for item in manifests:
+        yield item
+        if item.obj["kind"] == CRON_JOBS.kind and isinstance(metadata := item.obj.get("metadata"), dict):
+            identity = {"name": f"{metadata.get('name')}-trial", "namespace": metadata.get("namespace")}
+            spec = dig(item.obj, "spec", "jobTemplate", "spec")
+            yield Item(
+                {"apiVersion": JOBS.api_version, "kind": JOBS.kind, "metadata": identity, "spec": spec}, item.origin
+            )
+
+
+def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, first: _Trial) -> int | None:
+    """Doubles the count until they fit, then narrows it down. None if more nodes have stopped helping."""
+
+    def trial_with(count: int) -> _Trial:
+        cluster = base.fork()
+        adder.add(cluster, count)
+        return _Trial(cluster, manifests)
+
+    def placed(trial: _Trial) -> int:
+        return sum(dig(controller_of(fate.pod), "kind") != "DaemonSet" for fate in trial.ours if fate.node)
+
+    # Pods that were already Pending may take the first new nodes, and a template may be of no use to these.
+    patience = len(base.server.store.find(PODS.name, ("spec.nodeName", ""))) + adder.kinds
+    too_few, enough, before = 0, 1, first
+    while not (trial := trial_with(enough)).fits:
+        if enough == MAX_NEW_NODES or (enough - too_few >= patience and placed(trial) <= placed(before)):
+            return None
+        too_few, enough, before = enough, min(2 * enough, MAX_NEW_NODES), trial
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        too_few, enough = (too_few, middle) if trial_with(middle).fits else (middle, enough)
+    return enough
+
+
+def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | None = None) -> Object:
+    add_missing_priority_classes(cluster)
+    cluster.settle()
+    given = [item for item in additions if item.obj["kind"] != NOTE_KIND]
+    manifests, caveats = list(_with_one_run_of_each_cron_job(given)), caveats_of(cluster.server.store)
+    if len(manifests) > len(given):
+        caveats.append("Each CronJob was tried as one run of its Job.")
+    trial = _Trial(cluster.fork() if templates else cluster, manifests)
+    if any(fate.came_bound for fate in trial.ours):
+        caveats.append(
+            "A pod that sets nodeName is not scheduled, and the kubelet's own check for room is not modelled."
+        )
+    nodes_needed = 0 if trial.fits else None
+    if templates and not trial.fits and not trial.refusals:
+        adder = NodeAdder(cluster, templates)
+        nodes_needed = _nodes_needed(cluster, manifests, adder, trial)
+        if adder.guessed:
+            caveats.append(
+                f"{adder.guessed} DaemonSets are known only by their pods, which do not show a node affinity."
+            )
+    unplaced = {id(fate) for fate in trial.unplaced}
+    return {
+        "fits": trial.fits,
+        "pods": [
+            _row(trial.ledger, fate, id(fate) in unplaced) for fate in sorted(trial.ours, key=lambda f: key_of(f.pod))
+        ],
+        "refused": trial.refusals,
+        "preempted": trial.ledger.preempted(),
+        "displaced": [named(fate.pod) for fate in trial.others_pending],
+        "nodesNeeded": nodes_needed,
+        "caveats": caveats,
+    }
+
+
+def _row(ledger: PodLedger, fate: Fate, unplaced: bool) -> Object:
+    if fate.is_pending:
+        return {**named(fate.pod), "node": None, **ledger.why_pending(fate.pod)}
+    why = "It was placed, then preempted." if unplaced else None
+    return {**named(fate.pod), "node": None if unplaced else fate.node, "message": why, "why": why, "suggestions": []}
