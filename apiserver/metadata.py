@@ -36,7 +36,7 @@ def _owner_errors(owners: list[Object]) -> Iterator[FieldError]:
             yield FieldError.invalid(f"{path}.apiVersion", owner["apiVersion"], "version must not be empty")
         for part in ("kind", "name", "uid"):
             if not owner[part]:
-                yield FieldError.invalid(f"{path}.{part}", "", f"{part} must not be empty")
+                yield FieldError.invalid(f"{path}.{part}", "", "must not be empty")
         if (owner["apiVersion"], owner["kind"]) == ("v1", "Event"):
             yield FieldError.invalid(path, owner, "/v1, Kind=Event is disallowed from being an owner")
     controllers = [f"{owner['kind']}/{owner['name']}" for owner in owners if owner.get("controller")]

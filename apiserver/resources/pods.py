@@ -4,7 +4,7 @@ from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import BuiltinStrategy, keep_user_metadata
 from kubesim.apiserver.resources.feature_gates import drop_gated_fields
 from kubesim.apiserver.strategy import copy_part, field_at
-from kubesim.apiserver.validation.advice import template_warnings
+from kubesim.apiserver.validation.advice import name_warnings, template_warnings
 from kubesim.apiserver.validation.pods import ephemeral_change_errors, resize_errors
 from kubesim.kube.errors import FieldError
 from kubesim.kube.objects import Object, is_finished, labels_of
@@ -38,6 +38,7 @@ class PodStrategy(BuiltinStrategy):
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         spec = obj["spec"]
         drop_gated_fields("Pod", obj, None)
+        request.warnings += name_warnings(obj, "the Pod's hostname")
         request.warnings += template_warnings(obj, "")
         obj["status"] = {"phase": "Pending", "qosClass": qos_class(spec)}
         if "schedulingGates" in spec:

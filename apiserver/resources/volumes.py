@@ -4,6 +4,7 @@ from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import BuiltinStrategy, keep_user_metadata
 from kubesim.apiserver.resources.simple import ReturnedStrategy
 from kubesim.apiserver.strategy import copy_part
+from kubesim.apiserver.validation.advice import claim_warnings
 from kubesim.kube.objects import Object
 
 _LEGACY_SOURCES = (("PersistentVolumeClaim", ""), ("VolumeSnapshot", "snapshot.storage.k8s.io"))
@@ -28,6 +29,7 @@ class ClaimStrategy(ReturnedStrategy):
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         super().prepare_for_create(obj, request)
         _mirror_data_source(obj["spec"])
+        request.warnings += claim_warnings(obj)
 
     def prepare_for_update(self, new: Object, old: Object, request: Request) -> None:
         super().prepare_for_update(new, old, request)

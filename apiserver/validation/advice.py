@@ -1,12 +1,14 @@
-"""Warnings about pods and templates that are valid, but probably not what their author meant."""
+"""Warnings about pods, templates and claims that are valid, but probably not what their author meant."""
 
 from collections.abc import Iterator
 
-from kubesim.apiserver.validation.checks import at, entries
+from kubesim.apiserver.validation.checks import at, entries, repeated
 from kubesim.apiserver.validation.placement import PREFERRED, REQUIRED
 from kubesim.apiserver.validation.security import containers_of
+from kubesim.apiserver.validation.volumes import CLASS_ANNOTATION
+from kubesim.kube import syntax
 from kubesim.kube.errors import quoted
-from kubesim.kube.objects import Object, dig
+from kubesim.kube.objects import Object, annotations_of, dig
 from kubesim.kube.quantity import parse_quantity
 
 Warnings = Iterator[str]
@@ -52,11 +54,30 @@ def _affinity_warnings(affinity: Object, path: str) -> Warnings:
         yield from (f"{where}.{_NO_SELECTOR}" for term, where in terms if "labelSelector" not in term)
 
 
-def _container_warnings(container: Object, path: str) -> Warnings:
+def _fraction_warnings(resources: Object, path: str, *names: str) -> Warnings:
     for side in ("limits", "requests"):
-        for name in ("memory", "ephemeral-storage") if side in container["resources"] else ():
-            if (text := container["resources"][side].get(name)) and parse_quantity(text).milli % 1000:
-                yield f'{path}.resources.{side}[{name}]: fractional byte value "{text}" is invalid, must be an integer'
+        for name in names if side in resources else ():
+            if (text := resources[side].get(name)) and parse_quantity(text).milli % 1000:
+                yield f'{path}.{side}[{name}]: fractional byte value "{text}" is invalid, must be an integer'
+
+
+def claim_warnings(claim: Object) -> Warnings:
+    if CLASS_ANNOTATION in annotations_of(claim):
+        yield f'metadata.annotations[{CLASS_ANNOTATION}]: deprecated since v1.8; use "storageClassName" attribute instead'
+    yield from _fraction_warnings(claim["spec"]["resources"], "spec.resources", "storage")
+
+
+def name_warnings(obj: Object, use: str) -> Warnings:
+    name = obj["metadata"].get("name", "")
+    if "." in name or len(name) > 63:
+        advice = (
+            f"which can result in surprising behavior; a DNS label is recommended: [{' '.join(syntax.dns_label(name))}]"
+        )
+        yield f"metadata.name: this is used in {use}, {advice}"
+
+
+def _container_warnings(container: Object, path: str) -> Warnings:
+    yield from _fraction_warnings(container["resources"], f"{path}.resources", "memory", "ephemeral-storage")
     defined: set[str] = set()
     for variable, place in entries(container, path, "env"):
         if (name := variable["name"]) in defined and f"$({name})" not in variable.get("value", ""):
@@ -83,11 +104,18 @@ def template_warnings(template: Object, root: str) -> Warnings:
     for secret, place in entries(spec, path, "imagePullSecrets"):
         if not secret:
             yield f'{place}.name: invalid empty name ""'
+    for name, key in (("imagePullSecrets", "name"), ("hostAliases", "ip")):
+        seen: set[str] = set()
+        for item, place in entries(spec, path, name):
+            if repeated(seen, item.get(key, ""), place):
+                yield f"{place}.{key}: duplicate {key} {quoted(item.get(key, ''))}"
     for container, place in containers_of(spec, path):
         yield from _container_warnings(container, place)
 
 
 def workload_warnings(kind: str, new: Object, old: Object | None) -> Warnings:
+    if old is None and kind in ("Deployment", "ReplicaSet", "ReplicationController", "Job", "CronJob"):
+        yield from name_warnings(new, "Pod names and hostnames")
     root = TEMPLATE_PATHS.get(kind)
     if root and (template := dig(new, *root.split("."))) and template != dig(old, *root.split(".")):
         yield from template_warnings(template, root)

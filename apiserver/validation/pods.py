@@ -112,7 +112,7 @@ def _narrowing_errors(spec: Object, before: Object) -> Errors:
     if not old_terms:
         return
     if len(terms) != len(old_terms):
-        yield invalid(path, terms, "no additions/deletions to non-empty NodeSelectorTerms list are allowed")
+        yield invalid(path, terms or None, "no additions/deletions to non-empty NodeSelectorTerms list are allowed")
         return
     for index, (term, old_term) in enumerate(zip(terms, old_terms, strict=True)):
         if (term and not old_term) or any(term.get(name, [])[: len(kept)] != kept for name, kept in old_term.items()):

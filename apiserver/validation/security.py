@@ -109,7 +109,7 @@ def pod_context_errors(spec: Object, spec_path: str) -> Errors:
         if not name:
             yield required(place)
         elif len(name) > 253 or not re.fullmatch(_SYSCTL, name):
-            yield invalid(place, name, f"must have at most 253 characters and match regex {_SYSCTL}")
+            yield invalid(place, name, f"must have at most 253 characters and match regex ^{_SYSCTL}$")
         else:
             yield from repeated(names, name, place)
         dotted = name.replace("/", ".")
@@ -136,7 +136,7 @@ def user_namespace_errors(spec: Object, path: str) -> Errors:
 def operating_system_errors(spec: Object, path: str) -> Errors:
     system = spec["os"]["name"]
     if not system:
-        yield required(f"{path}.os.name", "cannot be empty")
+        yield required(f"{path}.os.name")
     elif system not in ("linux", "windows"):
         yield unsupported(f"{path}.os", system, ("linux", "windows"))
     holders = [(spec, path), *containers_of(spec, path)]

@@ -25,7 +25,7 @@ from kubesim.kube.objects import Object, annotations_of
 
 _ACCESS_MODES = ("ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod")
 _VOLUME_MODES = ("Block", "Filesystem")
-_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
+CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 _NOT_A_SOURCE = (
     *("capacity", "accessModes", "claimRef", "persistentVolumeReclaimPolicy", "storageClassName", "mountOptions"),
     *("volumeMode", "nodeAffinity", "volumeAttributesClassName"),
@@ -71,14 +71,14 @@ def _requested(claim: Object) -> int:
 
 def _claim_change_errors(new: Object, old: Object) -> Errors:
     spec, before = new["spec"], old["spec"]
-    old_annotation, annotation = annotations_of(old).get(_CLASS_ANNOTATION), annotations_of(new).get(_CLASS_ANNOTATION)
+    old_annotation, annotation = annotations_of(old).get(CLASS_ANNOTATION), annotations_of(new).get(CLASS_ANNOTATION)
     free = [] if "volumeName" in before else ["volumeName"]
     if "storageClassName" not in before and old_annotation in (None, spec.get("storageClassName")):
         free.append("storageClassName")
     if annotation != old_annotation and (
         annotation or "storageClassName" in before or spec.get("storageClassName") != old_annotation
     ):
-        yield FieldError.immutable(f"metadata.annotations.{_CLASS_ANNOTATION}", annotation or "")
+        yield FieldError.immutable(f"metadata.annotations.{CLASS_ANNOTATION}", annotation or "")
     is_bound = new["status"].get("phase") == "Bound"
 
     def fixed_part(of: Object) -> Object:

@@ -194,12 +194,12 @@ def count_errors(new: Object, old: Object) -> Errors:
     status = new["status"]
     yield from not_negative(status, "status", *(name for name, value in status.items() if type(value) is int))
     for name in ("fullyLabeledReplicas", "updatedReplicas", "currentReplicas", "readyReplicas", "availableReplicas"):
-        if status.get(name, 0) > status.get("replicas", 0):
-            yield invalid(f"status.{name}", status.get(name, 0), "cannot be greater than status.replicas")
+        if name in status and status[name] > status.get("replicas", 0):
+            yield invalid(f"status.{name}", status[name], "cannot be greater than status.replicas")
     if status.get("availableReplicas", 0) > status.get("readyReplicas", 0):
         ready = "status.readyReplicas" if new["kind"] == "StatefulSet" else "readyReplicas"
         yield invalid("status.availableReplicas", status.get("availableReplicas", 0), f"cannot be greater than {ready}")
-    if status.get("collisionCount", 0) < old["status"].get("collisionCount", 0):
+    if "collisionCount" in old["status"] and status.get("collisionCount", 0) < old["status"]["collisionCount"]:
         yield invalid("status.collisionCount", status.get("collisionCount", 0), "cannot be decremented")
 
 
