@@ -1,9 +1,10 @@
 """Fields whose feature gates are off in Kubernetes 1.34. A write loses them, unless the object has them already."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from kubesim.kube.objects import Object
+from kubesim.apiserver.validation.advice import TEMPLATE_PATHS
+from kubesim.apiserver.validation.security import containers_of
+from kubesim.kube.objects import Object, dig
 
 Tree = dict[str, "Tree"]  # An empty tree is a gated field. A list's items stand in for the list.
 
@@ -17,13 +18,14 @@ _CONTAINER: Tree = {
     "lifecycle": _fields("stopSignal"),
     "env": {"valueFrom": _fields("fileKeyRef")},
 }
-_SIDECAR = ("restartPolicy", "Always")  # the one value that needs no gate
+_UNLESS_ALWAYS: Tree = {}  # A sidecar needs no gate.
 _POD: Tree = {
     "spec": {
         "hostnameOverride": {},
         "volumes": {"image": {}, "projected": {"sources": _fields("clusterTrustBundle", "podCertificate")}},
-        "initContainers": {**_CONTAINER, "restartPolicy": {}},
-        **dict.fromkeys(("containers", "ephemeralContainers"), _CONTAINER),
+        "initContainers": {**_CONTAINER, "restartPolicy": _UNLESS_ALWAYS},
+        "containers": {**_CONTAINER, "restartPolicy": {}},
+        "ephemeralContainers": _CONTAINER,
     }
 }
 _WORKLOAD: Tree = {"spec": {"template": _POD}}
@@ -56,20 +58,31 @@ _GATED: dict[str, Tree] = {
 }
 
 
-def _uses(value: Any, tree: Tree) -> Iterator[tuple[Object, str]]:
+def _uses(value: Any, tree: Tree, found: list[tuple[Object, str]]) -> list[tuple[Object, str]]:
     for holder in value if type(value) is list else (value,):
         for name, branch in tree.items():
-            if (part := holder.get(name)) is None or (name, part) == _SIDECAR:
+            if name not in holder or (part := holder[name]) is None or (branch is _UNLESS_ALWAYS and part == "Always"):
                 continue
-            if name == "lifecycle" and part.keys() == {"stopSignal"}:
-                yield holder, name
+            if branch and (name, *part) != ("lifecycle", "stopSignal"):
+                _uses(part, branch, found)
             else:
-                yield from _uses(part, branch) if branch else [(holder, name)]
+                found.append((holder, name))
+    return found
 
 
 def drop_gated_fields(kind: str, new: Object, old: Object | None) -> None:
-    if (tree := _GATED.get(kind)) and (uses := list(_uses(new, tree))):
-        kept = {name for _, name in _uses(old or {}, tree)}
-        for holder, name in uses:
-            if name not in kept:
-                del holder[name]
+    if not (uses := _uses(new, _GATED.get(kind, {}), [])):
+        return
+    kept = {name for _, name in _uses(old or {}, _GATED[kind], [])}
+    if images := [holder for holder, name in uses if name == "image" and name not in kept]:
+        template = new if kind == "Pod" else dig(new, *TEMPLATE_PATHS[kind].split("."))
+        _drop_volumes(template["spec"], {volume["name"] for volume in images})
+    for holder, name in uses:
+        if name not in kept:
+            del holder[name]
+
+
+def _drop_volumes(spec: Object, names: set[str]) -> None:
+    for holder, part in ((spec, "volumes"), *((container, "volumeMounts") for container, _ in containers_of(spec, ""))):
+        if remaining := [item for item in holder.pop(part, ()) if item["name"] not in names]:
+            holder[part] = remaining

@@ -63,7 +63,8 @@ def _fraction_warnings(resources: Object, path: str, *names: str) -> Warnings:
 
 def claim_warnings(claim: Object) -> Warnings:
     if CLASS_ANNOTATION in annotations_of(claim):
-        yield f'metadata.annotations[{CLASS_ANNOTATION}]: deprecated since v1.8; use "storageClassName" attribute instead'
+        advice = 'deprecated since v1.8; use "storageClassName" attribute instead'
+        yield f"metadata.annotations[{CLASS_ANNOTATION}]: {advice}"
     yield from _fraction_warnings(claim["spec"]["resources"], "spec.resources", "storage")
 
 
