@@ -29,6 +29,8 @@ from kubesim.scheduler.plugins.volume_pools import is_free
 from kubesim.scheduler.plugins.volume_promises import Promise, Storage
 from kubesim.scheduler.pod_info import PodInfo
 
+TIMED_OUT = "binding volumes: context deadline exceeded"
+
 
 class VolumeBinding(Plugin):
     name = "VolumeBinding"
@@ -137,7 +139,7 @@ class VolumeBinding(Plugin):
         if progress is False:
             self._promises.waiting[cycle.pod.uid] = node
             # In the background: a provisioner that is not there must not keep the cluster from settling.
-            return Wait(self.args["bindTimeoutSeconds"], finishing=False)
+            return Wait(self.args["bindTimeoutSeconds"], finishing=False, message=TIMED_OUT)
         self.storage.release(cycle.pod)
         return None if progress is True else progress
 

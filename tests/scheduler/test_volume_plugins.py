@@ -90,7 +90,7 @@ def test_the_wait_for_a_volume_ends_after_ten_minutes(unprovisioned):
     unprovisioned.advance(599)
     assert unprovisioned.message_of("pod") is None
     unprovisioned.advance(1)
-    assert unprovisioned.message_of("pod").startswith('running PreBind plugin "VolumeBinding"')
+    assert unprovisioned.message_of("pod").endswith('"VolumeBinding": binding volumes: context deadline exceeded')
 
 
 def test_a_pod_deleted_while_it_waits_leaves_no_promise_behind(unprovisioned):

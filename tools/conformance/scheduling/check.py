@@ -100,6 +100,11 @@ class Checker(Cluster):
             self.request("POST", "/api/v1/schedulerconfiguration", case["config"])
         self.load(case["objects"])
 
+    def set_status(self, obj: Json, status: Json) -> None:
+        if "nominatedNodeName" in status:  # Else this write would race with the report of the pod's first attempt.
+            self.wait_for_attempt(obj)
+        super().set_status(obj, status)
+
     def check_probe(self, case: Json, probe: Json) -> list[str]:
         self.create(probe["pod"])
         try:

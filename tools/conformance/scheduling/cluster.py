@@ -27,6 +27,9 @@ KINDS = {
     "StorageClass": ("storage.k8s.io/v1", "storageclasses", False),
     "Node": ("v1", "nodes", False),
     "CSINode": ("storage.k8s.io/v1", "csinodes", False),
+    "CSIDriver": ("storage.k8s.io/v1", "csidrivers", False),
+    "CSIStorageCapacity": ("storage.k8s.io/v1", "csistoragecapacities", True),
+    "VolumeAttachment": ("storage.k8s.io/v1", "volumeattachments", False),
     "PersistentVolume": ("v1", "persistentvolumes", False),
     "PersistentVolumeClaim": ("v1", "persistentvolumeclaims", True),
     "Service": ("v1", "services", True),
@@ -137,9 +140,12 @@ class Cluster:
         created = self.request("POST", collection_path(obj["kind"], namespace_of(obj)), body)
         self._uids[obj["kind"], obj["metadata"]["name"]] = created["metadata"]["uid"]
         if status:
-            self.request("PATCH", object_path(obj) + "/status", {"status": status})
+            self.set_status(obj, status)
         if HOLD_FINALIZER in obj["metadata"].get("finalizers", []):
             self.request("DELETE", object_path(obj))
+
+    def set_status(self, obj: Json, status: Json) -> None:
+        self.request("PATCH", object_path(obj) + "/status", {"status": status})
 
     def force_delete(self, obj: Json) -> None:
         try:

@@ -48,7 +48,7 @@ def compact(case: Json) -> str:
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of cases (1: about 1,200 probes)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of cases (1: about 1,400 probes)")
     parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES), metavar="NAME")
     return parser
 

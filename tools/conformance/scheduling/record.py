@@ -40,7 +40,7 @@ class ReferenceCluster(Cluster):
     """The real control plane. Its scheduler starts after a case is loaded, so its caches are complete."""
 
     def __init__(self, plane: ControlPlane) -> None:
-        super().__init__(plane.url, 20, plane.token, plane.tls)
+        super().__init__(plane.url, 60, plane.token, plane.tls)
         self.plane = plane
         self._lasting: set[str] = set()
         self._used_kinds: set[str] = set()

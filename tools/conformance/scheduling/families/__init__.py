@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tools.conformance.scheduling.families import (
     config,
+    contention,
     images,
     interpod,
     mixed,
@@ -12,6 +13,7 @@ from tools.conformance.scheduling.families import (
     preemption,
     resources,
     spread,
+    storage,
     taints,
     volumes,
 )
@@ -31,4 +33,6 @@ FAMILIES: dict[str, tuple[Callable[[Case], None], int]] = {
     "preemption": (preemption.build, 104),
     "config": (config.build, 30),
     "mixed": (mixed.build, 12),
+    "storage": (storage.build, 10),
+    "contention": (contention.build, 48),
 }
