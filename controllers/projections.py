@@ -1,15 +1,12 @@
 """The parts of large objects that the controllers' cache keeps. Such an object can be patched, never updated."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
-from typing import Any
-
-import orjson
+from collections.abc import Callable
 
 from kubesim.kube.marks import MARKS, is_dormant
 from kubesim.kube.names import RESULT_PREFIX
 from kubesim.kube.objects import Object, annotations_of, dig
 from kubesim.kube.resources import CRDS, NODES, PODS, Resource
+from kubesim.kube.slimming import picked, shared
 
 Projection = Callable[[Object], Object]
 
@@ -35,30 +32,17 @@ def projection_for(resource: Resource, *, read: bool) -> Projection | None:
     return {PODS: _pod, NODES: _node}.get(resource)
 
 
-def _picked(source: Mapping[str, Any], keys: Iterable[str]) -> Object:
-    return {key: source[key] for key in keys if key in source}
-
-
-_decoded = lru_cache(maxsize=4096)(orjson.loads)
-
-
-def _shared(value: Object) -> Object:
-    """One copy serves all replicas that have an equal value."""
-    shared: Object = _decoded(orjson.dumps(value))
-    return shared
-
-
 def _identity_only(obj: Object) -> Object:
-    metadata = _picked(obj["metadata"], (*_IDENTITY, "ownerReferences"))
-    if marks := _picked(annotations_of(obj), MARKS):
+    metadata = picked(obj["metadata"], (*_IDENTITY, "ownerReferences"))
+    if marks := picked(annotations_of(obj), MARKS):
         metadata["annotations"] = marks
     replicas = dig(obj, "spec", "replicas")  # A disruption budget asks this of a custom owner.
     return {"metadata": metadata, "spec": {"replicas": replicas}} if type(replicas) is int else {"metadata": metadata}
 
 
 def _definition(definition: Object) -> Object:
-    versions = [_picked(each, ("name", "served", "storage")) for each in definition["spec"]["versions"]]
-    spec = {**_picked(definition["spec"], ("group", "names", "scope")), "versions": versions}
+    versions = [picked(each, ("name", "served", "storage")) for each in definition["spec"]["versions"]]
+    spec = {**picked(definition["spec"], ("group", "names", "scope")), "versions": versions}
     return {**_identity_only(definition), "spec": spec, "status": definition.get("status", {})}
 
 
@@ -74,27 +58,27 @@ def _pod(pod: Object) -> Object:
         return pod
     metadata, spec, status = pod["metadata"], pod["spec"], pod["status"]
     annotations = {key: text for key, text in annotations_of(pod).items() if not key.startswith(_BULKY_ANNOTATIONS)}
-    common_spec, common_status = _picked(spec, _POD_SPEC), {}
+    common_spec, common_status = picked(spec, _POD_SPEC), {}
     for key in ("containers", "initContainers"):
         if key in spec:
-            common_spec[key] = [_picked(each, ("name", "image", "resources", "restartPolicy")) for each in spec[key]]
+            common_spec[key] = [picked(each, ("name", "image", "resources", "restartPolicy")) for each in spec[key]]
     for key in ("containerStatuses", "initContainerStatuses"):
         if key in status:
-            common_status[key] = [_picked(each, ("name", "ready", "restartCount", "resources")) for each in status[key]]
-    own_spec = _picked(spec, ("nodeName", "hostname"))
+            common_status[key] = [picked(each, ("name", "ready", "restartCount", "resources")) for each in status[key]]
+    own_spec = picked(spec, ("nodeName", "hostname"))
     if claims := [each for each in spec.get("volumes", ()) if "persistentVolumeClaim" in each or "ephemeral" in each]:
         own_spec["volumes"] = claims
     conditions = [
-        _picked(each, ("type", "status", "reason", "lastTransitionTime"))
+        picked(each, ("type", "status", "reason", "lastTransitionTime"))
         for each in status.get("conditions", ())
         if each["type"] in _POD_CONDITIONS
     ]
     return {
         "metadata": {
-            **_picked(metadata, _IDENTITY),
-            **_shared(_picked(metadata, ("labels", "ownerReferences"))),
-            "annotations": _shared(annotations),
+            **picked(metadata, _IDENTITY),
+            **shared(picked(metadata, ("labels", "ownerReferences"))),
+            "annotations": shared(annotations),
         },
-        "spec": {**_shared(common_spec), **own_spec},
-        "status": {**_picked(status, _POD_STATUS), **_shared(common_status), "conditions": conditions},
+        "spec": {**shared(common_spec), **own_spec},
+        "status": {**picked(status, _POD_STATUS), **shared(common_status), "conditions": conditions},
     }

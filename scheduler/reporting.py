@@ -49,7 +49,9 @@ class Reporter:
             condition["lastTransitionTime"] = timestamp(self._clock.now())
         if generation := pod["metadata"].get("generation"):
             condition["observedGeneration"] = generation
-        changes: Object = {"status": {"conditions": [condition], "nominatedNodeName": nominated or None}}
+        changes: Object = {"status": {"conditions": [condition]}}
+        if nominated or cycle.nominated_node or stored[2]:  # Otherwise leave it to whoever may just have set it.
+            changes["status"]["nominatedNodeName"] = nominated or None
         if annotations := self._annotator.of(entry.pod, attempt):
             changes["metadata"] = {"annotations": annotations}
             self._annotator.sent(entry.pod.uid, annotations)
