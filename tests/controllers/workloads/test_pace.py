@@ -81,7 +81,7 @@ CRASHES = {"annotations": {"kubesim.io/exit-code": "1", "kubesim.io/run-for": "2
 @pytest.mark.parametrize(
     "workloads",
     [
-        pytest.param([deployment("app", 2, CRASHES, minReadySeconds=900)], id="pods that crash before they count"),
+        pytest.param([deployment("app", 2, CRASHES, minReadySeconds=500)], id="pods that crash before they count"),
         pytest.param([deployment("app", 2, {"nodeName": "node-0"})], id="pods that are evicted at once"),
         pytest.param([stateful_set("app", 2, {"nodeName": "node-0"})], id="numbered pods that are evicted at once"),
         pytest.param([job("app", CRASHES, backoffLimit=10**9)], id="a Job that never gives up"),
