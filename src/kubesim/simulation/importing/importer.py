@@ -1,6 +1,7 @@
 """One import: objects are staged as they are read, then all committed in one step."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import orjson
@@ -51,6 +52,7 @@ class Importer:
         self._survey = Survey()
         self._missing_replica_sets = MissingReplicaSets()
         self._staged: dict[str, dict[Key, _Staged]] = {}
+        self._classes_named: dict[str, Object] = {}  # the PriorityClasses that pods show must have existed
         self._rescheduled: dict[Key, str] = {}  # each pod's creation time
         self._custom: list[Item] = []  # Their definitions may be part of this import.
         self._manifests: list[Item] = []
@@ -99,6 +101,7 @@ class Importer:
             for replica_set in self._missing_replica_sets.recreate(self._store):
                 self._stage(self._registry.catalog[REPLICA_SETS], Item(replica_set, ""), "added")
             self._store_staged()
+            self._add_missing_classes()
             self._apply(self._manifests[len(definitions) :])
             if configuration:
                 store_configuration(self._store, configuration)
@@ -147,6 +150,11 @@ class Importer:
         self._survey.restored(obj, dropped)
         if strategy.storage == PODS.name:
             self._missing_replica_sets.see(obj)
+            if not item.exact and (named := (spec := obj["spec"]).get("priorityClassName")) and "priority" in spec:
+                self._classes_named[named] = {
+                    "value": spec["priority"],
+                    "preemptionPolicy": spec.get("preemptionPolicy"),
+                }
         self._prepare(strategy, obj, item.exact)
         stored = strategy.to_storage(obj)
         packed = Packed.of(stored, strategy.index_terms(stored))
@@ -178,6 +186,18 @@ class Importer:
                 self._stage(strategy, item)
             else:
                 self._skip(item, f"{item.obj['apiVersion']} is not served, and the import has no definition of it")
+
+    def _add_missing_classes(self) -> None:
+        """Without its class, a workload could not replace a pod here as it does in the real cluster."""
+        coming = [
+            item.obj["metadata"].get("name") for item in self._manifests if item.obj["kind"] == PRIORITY_CLASSES.kind
+        ]
+        for name, fields in self._classes_named.items():
+            if name not in coming and not self._store.get(PRIORITY_CLASSES.name, ("", name)):
+                manifest = {"metadata": {"name": name}, **fields}
+                with suppress(ApiError):  # A name or value that 1.34 refuses. Its workloads will report FailedCreate.
+                    apply_manifest(self._registry, self._registry.catalog[PRIORITY_CLASSES], manifest)
+                    self.summary.count(PRIORITY_CLASSES.kind, "added")
 
     def _refuse_to_mix_nodes(self) -> None:
         plain = {item.obj["metadata"].get("name") for item in self._manifests if item.obj["kind"] == NODES.kind}

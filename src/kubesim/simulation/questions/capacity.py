@@ -11,7 +11,6 @@ from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.importing.manifests import apply_all, ensure_namespace
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions.ledger import PodLedger, explain
-from kubesim.simulation.questions.stand_ins import add_missing_priority_classes
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
 LARGEST_BATCH = 1000
@@ -59,7 +58,6 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
             f"--pod: {source} must hold exactly one of {', '.join(_TEMPLATE_PATHS)}; it has {len(subjects)}"
         )
     registry, model = cluster.server.registry, _model_pod(subjects[0])
-    add_missing_priority_classes(cluster)
     apply_all(registry, [item for item in items if item is not subjects[0]])
     ensure_namespace(registry, str(model["metadata"]["namespace"]))
     cluster.settle()

@@ -16,7 +16,7 @@ from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.draining import belongs_to_node
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions.ledger import Fate, PodLedger, is_healthy, named, owner_uid
-from kubesim.simulation.questions.stand_ins import add_missing_priority_classes, recreate, stored_owner, wake
+from kubesim.simulation.questions.stand_ins import recreate, stored_owner, wake
 from kubesim.simulation.settings import CONTROLLERS
 
 # Their controllers replace a pod here. Any other owner's pod is recreated as it was.
@@ -85,7 +85,6 @@ def _evict(cluster: LocalCluster, pod: Object) -> str | None:
 
 
 def _prepare(cluster: LocalCluster, nodes: list[str]) -> None:
-    add_missing_priority_classes(cluster)
     for budget in [record.obj for record in cluster.server.store.records(DISRUPTION_BUDGETS.name)]:
         if (
             marks.is_dormant(budget)
@@ -155,6 +154,9 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
     for pod, why in refused:
         names = ", ".join(key_of(each)[1] for each in budgets.covering(pod))
         answer["blocked"].append({**_whence(pod), "budget": names, "message": why})
+    with store.transaction():  # Or each stranded pod's nearest miss would be the node that it has just left.
+        for record in filter(None, [store.get(NODES.name, ("", name)) for name in nodes]):
+            store.remove(NODES.name, record)
     for outcome, row in _outcomes(ledger, evicted):
         answer[outcome].append(row)
     return {**answer, "nodes": nodes, "preempted": ledger.preempted(), "caveats": caveats_of(store)}

@@ -10,7 +10,6 @@ from kubesim.simulation.importing.manifests import apply_all
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named
 from kubesim.simulation.questions.new_nodes import NodeAdder
-from kubesim.simulation.questions.stand_ins import add_missing_priority_classes
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
 MAX_NEW_NODES = 5000
@@ -112,7 +111,6 @@ def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, f
 
 
 def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | None = None) -> Object:
-    add_missing_priority_classes(cluster)
     cluster.settle()
     given = [item for item in additions if item.obj["kind"] != NOTE_KIND]
     manifests, caveats = list(_with_one_run_of_each_cron_job(given)), caveats_of(cluster.server.store)

@@ -1,25 +1,11 @@
 """Stands in for what a dump left out, where its pods show what that must have been."""
 
 from kubesim.kube import marks, writes
-from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object, annotations_of, controller_of, key_of
-from kubesim.kube.resources import PODS, PRIORITY_CLASSES, Resource
+from kubesim.kube.resources import PODS, Resource
 from kubesim.simulation.local import LocalCluster
 
 _KEPT_METADATA = ("namespace", "labels", "ownerReferences")
-
-
-def add_missing_priority_classes(cluster: LocalCluster) -> None:
-    """Without its class, a workload could not replace a pod here as it does in the real cluster."""
-    store = cluster.server.store
-    for record in list(store.records(PODS.name)):
-        spec = record.obj["spec"] if b'"priorityClassName"' in record.json else {}
-        if (name := spec.get("priorityClassName")) and not store.get(PRIORITY_CLASSES.name, ("", name)):
-            made = {"value": spec.get("priority", 0), "preemptionPolicy": spec.get("preemptionPolicy")}
-            try:
-                cluster.server.registry.perform(writes.create(PRIORITY_CLASSES, {"metadata": {"name": name}, **made}))
-            except ApiError:
-                continue  # A name or value that 1.34 refuses. Its workloads will report FailedCreate.
 
 
 def stored_owner(cluster: LocalCluster, pod: Object, resource: Resource) -> Object | None:
