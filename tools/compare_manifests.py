@@ -90,7 +90,7 @@ def _leaves(value: object, path: str) -> Iterator[str]:
         for key, child in sorted(value.items()) if isinstance(value, dict) else enumerate(value):
             yield from _leaves(child, f"{path}.{key}")
     else:
-        yield f"{path} = {json.dumps(value)}"
+        yield f"{path} = {'<node-port>' if path.endswith('.healthCheckNodePort') else json.dumps(value)}"
 
 
 def _flattened(documents: list[Object | None]) -> list[Object]:

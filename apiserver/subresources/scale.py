@@ -35,7 +35,8 @@ def patch(registry: Registry, request: Request) -> Reply:
 
 def _write(registry: Registry, request: Request, record: Record, body: object) -> Reply:
     scale = read_as(request, body, "autoscaling/v1", "autoscaling.v1.Scale")
-    if (replicas := scale["spec"].get("replicas", 0)) < 0:
+    # A custom resource's own validation reports a negative count.
+    if (replicas := scale["spec"].get("replicas", 0)) < 0 and request.strategy.is_builtin:
         problem = FieldError.invalid("spec.replicas", replicas, "must be greater than or equal to 0")
         raise ApiError.invalid("autoscaling", "Scale", request.name, [problem])
     obj = holder = deep_copy(request.strategy.from_storage(record.obj))
