@@ -26,8 +26,12 @@ def web_objects():
 
 def set_objects(kind):
     owner = workload(kind, "db", {"app": "db"}, **({"replicas": 2} if kind == "StatefulSet" else {}))
-    labels = {"app": "db", "controller-revision-hash": "db-lost"}
-    return [owner, *(running_pod(f"db-{n}", node, owner, labels=labels) for n, node in enumerate("ab"))]
+
+    def labels(number):
+        identity = {"statefulset.kubernetes.io/pod-name": f"db-{number}", "apps.kubernetes.io/pod-index": str(number)}
+        return {"app": "db", "controller-revision-hash": "db-lost", **(identity if kind == "StatefulSet" else {})}
+
+    return [owner, *(running_pod(f"db-{n}", node, owner, labels=labels(n)) for n, node in enumerate("ab"))]
 
 
 def batch_objects():
