@@ -2,7 +2,7 @@ from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import BuiltinStrategy
 from kubesim.apiserver.strategy import field_at
 from kubesim.apiserver.validation.jobs import LABEL_PREFIX
-from kubesim.kube.objects import Object
+from kubesim.kube.objects import Object, dig
 
 
 class JobStrategy(BuiltinStrategy):
@@ -13,14 +13,13 @@ class JobStrategy(BuiltinStrategy):
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         super().prepare_for_create(obj, request)
         if not obj["spec"]["manualSelector"]:
-            _generate_selector(obj)
+            _generate_selector(obj, shares_labels=not dig(request.body, "metadata", "labels"))
 
 
-def _generate_selector(job: Object) -> None:
+def _generate_selector(job: Object, *, shares_labels: bool) -> None:
+    """Go's defaulting makes a Job sent without labels share its template's map, so it gets the generated ones too."""
     metadata, spec = job["metadata"], job["spec"]
     labels = spec["template"]["metadata"].setdefault("labels", {})
-    # Go's defaulting makes a Job without labels share its template's map, so it gets the generated ones too.
-    shares_labels = metadata.get("labels", {}) == labels
     for key, value in (("job-name", metadata.get("name", "")), ("controller-uid", metadata["uid"])):
         labels.setdefault(key, value)
         labels.setdefault(LABEL_PREFIX + key, value)

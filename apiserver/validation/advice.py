@@ -112,6 +112,18 @@ def template_warnings(template: Object, root: str) -> Warnings:
                 yield f"{place}.{key}: duplicate {key} {quoted(item.get(key, ''))}"
     for container, place in containers_of(spec, path):
         yield from _container_warnings(container, place)
+    yield from _port_name_warnings(spec, path)
+
+
+def _port_name_warnings(spec: Object, path: str) -> Warnings:
+    places: dict[str, str] = {}
+    for container, container_path in containers_of(spec, path):
+        for port, place in entries(container, container_path, "ports"):
+            if "name" in port and (first := places.setdefault(port["name"], place)) != place:
+                yield (
+                    f"{place}: duplicate port name {quoted(port['name'])} with {first}, "
+                    f"services and probes that select ports by name will use {first}"
+                )
 
 
 def workload_warnings(kind: str, new: Object, old: Object | None) -> Warnings:
