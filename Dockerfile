@@ -6,6 +6,7 @@ COPY apiserver apiserver
 COPY scheduler scheduler
 COPY controllers controllers
 COPY src src
+COPY web web
 RUN python -m venv --without-pip /opt/kubesim && python -m pip --python /opt/kubesim/bin/python install --no-cache-dir .
 
 FROM python:3.12-slim

@@ -1,0 +1,105 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { number } from "../ui/format";
+import { Icon } from "../ui/Icon";
+import { NodeLink, Scroller, Section, Segments } from "../ui/parts";
+import { type Explanation, type NodeResult, wordsOf } from "./explanation";
+
+const FIRST_ROWS = 10;
+const MORE_ROWS = 50;
+const TITLES = { filter: "Filter", score: "Score", final: "Final score" };
+
+type Which = keyof typeof TITLES;
+
+function filterCell({ source, filters }: Explanation, node: NodeResult, plugin: string): ComponentChildren {
+  const failures = node.failures.filter((each) => each.plugin === plugin);
+  if (failures.length) {
+    return (
+      <span class="failed">
+        <Icon name="cross" /> {failures.map((each) => each.detail ?? each.reason).join("; ")}
+      </span>
+    );
+  }
+  // Another scheduler stops at the first filter that fails, and so does a real attempt of ours.
+  const stop =
+    source === "today" ? -1 : filters.findIndex((each) => node.failures.some((failure) => failure.plugin === each));
+  if (stop >= 0 && filters.indexOf(plugin) > stop) return <span class="muted">not run</span>;
+  return (
+    <span class="passed">
+      <Icon name="check" />
+      <span class="unseen">passed</span>
+    </span>
+  );
+}
+
+function scoreCell(which: Which, node: NodeResult, plugin: string): ComponentChildren {
+  const { raw, normalized, weighted } = node.scores[plugin] ?? {};
+  if (which === "final") return weighted;
+  return typeof normalized === "number" && normalized !== raw ? `${raw} → ${normalized}` : raw;
+}
+
+export function Tables({ explanation, onNeed }: { explanation: Explanation; onNeed(rows: number): void }) {
+  const { nodes, filters, scorers, counts } = explanation;
+  const [chosen, choose] = useState<Which>("final");
+  const [most, setMost] = useState(FIRST_ROWS);
+  const scored = nodes.filter((node) => Object.keys(node.scores).length);
+  const which = scored.length ? chosen : "filter";
+  const columns = which === "filter" ? filters.map((plugin) => ({ plugin, weight: null })) : scorers;
+  const lists =
+    which === "filter"
+      ? ["feasible", "rejected"].map((verdict) => nodes.filter((node) => node.verdict === verdict))
+      : [scored];
+  const rows = lists.flatMap((list) => list.slice(0, most));
+  const all = (which === "filter" ? counts?.examined : counts?.feasible) ?? rows.length;
+  const more = () => {
+    setMost(most + MORE_ROWS);
+    onNeed(most + MORE_ROWS);
+  };
+  const picker = scored.length > 0 && (
+    <Segments label="Table" value={which} options={Object.entries(TITLES)} onChange={(next) => choose(next as Which)} />
+  );
+  return (
+    <Section title="Plugin by plugin" aside={picker}>
+      <Scroller label={`${TITLES[which]} table`}>
+        <table class={`grid ${which}`}>
+          <thead>
+            <tr>
+              <th>Node</th>
+              {which === "final" && <th>Total</th>}
+              {columns.map(({ plugin, weight }) => (
+                <th key={plugin}>
+                  {wordsOf(plugin).flatMap((word) => [word, <wbr key={word} />])}
+                  {which === "final" && weight !== null && <small> ×{weight}</small>}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((node) => (
+              <tr key={node.name} class={node.name === explanation.node ? "selected" : ""}>
+                <th scope="row">
+                  <NodeLink name={node.name} />
+                </th>
+                {which === "final" && <td class="total">{node.total}</td>}
+                {columns.map(({ plugin }) => (
+                  <td key={plugin}>
+                    {which === "filter" ? filterCell(explanation, node, plugin) : scoreCell(which, node, plugin)}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
+      {which === "score" && <p class="muted">Each plugin's own score; an arrow leads to its normalised value.</p>}
+      {rows.length < all && (
+        <p class="toolbar muted">
+          {number(rows.length)} of {number(all)} nodes
+          <button type="button" onClick={more}>
+            Show more
+          </button>
+        </p>
+      )}
+    </Section>
+  );
+}

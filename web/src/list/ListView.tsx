@@ -1,0 +1,164 @@
+import type { ComponentChildren } from "preact";
+import { useMemo, useRef } from "preact/hooks";
+import { type Kind, pathOf, titleOf } from "../api/catalog";
+import { get, messageOf } from "../api/client";
+import type { KubeObject } from "../api/types";
+import { TEMPLATES } from "../detail/templates";
+import type { Item } from "../state/cluster";
+import { snapshot } from "../state/connection";
+import { useListing, useLoaded } from "../state/hooks";
+import { adjust, createHref, openHref, route } from "../state/route";
+import { useSignal } from "../state/signal";
+import { number } from "../ui/format";
+import { Icon } from "../ui/Icon";
+import { Failure, Segments, Select } from "../ui/parts";
+import { type Column, NAMESPACE, nodeColumns, POD_COLUMNS, tableColumns } from "./columns";
+import { sorted } from "./ordering";
+import { parseSelector } from "./selector";
+import { VirtualTable } from "./VirtualTable";
+
+function NamespacePicker({ chosen }: { chosen: string }) {
+  const { value } = useLoaded((signal) => get<{ items: KubeObject[] }>("/api/v1/namespaces", { signal }), "", 3000);
+  const names = new Set(["", ...(value?.items.map((each) => each.metadata.name) ?? []), chosen]);
+  return (
+    <Select
+      label="Namespace"
+      value={chosen}
+      options={[...names].map((name) => [name, name || "All"])}
+      onChange={(ns) => adjust({ ns })}
+    />
+  );
+}
+
+function readSelector(text: string) {
+  try {
+    return { matches: parseSelector(text) };
+  } catch (error) {
+    return { matches: () => false, problem: messageOf(error) };
+  }
+}
+
+interface Props<T> {
+  kind: Kind;
+  columns: Column<T>[];
+  rows: T[];
+  loading: boolean;
+  error?: string;
+  children?: ComponentChildren;
+}
+
+function List<T extends Item>({ kind, columns: own, rows, loading, error, children }: Props<T>) {
+  const { ns = "", q = "", l = "", sort = "Name", open } = useSignal(route).params;
+  const title = titleOf(kind);
+  const selector = useMemo(() => readSelector(l), [l]);
+  const columns = useMemo(() => {
+    const name: Column<T> = {
+      title: "Name",
+      width: 36,
+      text: (row) => row.name,
+      order: (row) => row.order,
+      cell: (row) => <a href={openHref(kind.id, row.namespace, row.name)}>{row.name}</a>,
+    };
+    return [name, ...(kind.namespaced ? [NAMESPACE] : []), ...own];
+  }, [kind, own]);
+  const descending = sort.startsWith("-");
+  const by = columns.find((each) => each.title === sort.replace(/^-/, "")) ?? (columns[0] as Column<T>);
+  const last = useRef<T[]>([]);
+  const shown = useMemo(() => {
+    const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+    const found = (row: T) =>
+      words.every((word) => columns.some((column) => column.text?.(row).toLowerCase().includes(word)));
+    const kept = rows.filter(
+      (row) => (!kind.namespaced || !ns || row.namespace === ns) && selector.matches(row.labels) && found(row),
+    );
+    last.current = sorted(kept, last.current, by, descending);
+    return last.current;
+  }, [rows, columns, kind, ns, q, selector, by, descending]);
+
+  return (
+    <div class="page list">
+      <header class="heading">
+        <h1>{title}</h1>
+        <span class="muted" role="status" aria-label="Rows">
+          {loading
+            ? "Loading…"
+            : number(shown.length) + (shown.length < rows.length ? ` of ${number(rows.length)}` : "")}
+        </span>
+        <span class="spacer" />
+        {kind.verbs.includes("create") && (
+          <a class="button" href={createHref(Object.hasOwn(TEMPLATES, kind.kind) ? kind.kind : kind.id)}>
+            <Icon name="plus" /> New {kind.kind}
+          </a>
+        )}
+      </header>
+      <div class="toolbar">
+        <input
+          type="search"
+          aria-label="Search"
+          placeholder="Search"
+          value={q}
+          onInput={(event) => adjust({ q: event.currentTarget.value })}
+        />
+        <input
+          type="text"
+          aria-label="Label selector"
+          placeholder="Labels: app=web"
+          spellcheck={false}
+          aria-invalid={!!selector.problem}
+          value={l}
+          onInput={(event) => adjust({ l: event.currentTarget.value })}
+        />
+        {kind.namespaced && <NamespacePicker chosen={ns} />}
+        {children}
+      </div>
+      <Failure error={selector.problem ?? error} />
+      <div class="sheet">
+        <VirtualTable
+          label={title}
+          columns={columns}
+          rows={shown}
+          selected={(row) => open === `${kind.id}/${row.key}`}
+          sort={{ title: by.title, descending }}
+          onSort={(next) => adjust({ sort: next === by.title && !descending ? `-${next}` : next })}
+        />
+        {!loading && !shown.length && <p class="empty">{rows.length ? "Nothing matches." : "There are none yet."}</p>}
+      </div>
+    </div>
+  );
+}
+
+function PodList({ kind }: { kind: Kind }) {
+  const now = useSignal(snapshot);
+  const { only = "" } = useSignal(route).params;
+  const rows = useMemo(() => [...(only ? now.cluster.pending : now.cluster.pods).values()], [now, only]);
+  return (
+    <List kind={kind} columns={POD_COLUMNS} rows={rows} loading={!now.cluster.synced}>
+      <Segments
+        label="Which pods"
+        value={only}
+        options={[
+          ["", "All"],
+          ["pending", "Without a node"],
+        ]}
+        onChange={(next) => adjust({ only: next })}
+      />
+    </List>
+  );
+}
+
+function NodeList({ kind }: { kind: Kind }) {
+  const now = useSignal(snapshot);
+  const columns = useMemo(() => nodeColumns(now.cluster), [now]);
+  return <List kind={kind} columns={columns} rows={now.cluster.sortedNodes()} loading={!now.cluster.synced} />;
+}
+
+function TableList({ kind }: { kind: Kind }) {
+  const { value, error } = useListing(pathOf(kind, useSignal(route).params.ns));
+  const columns = useMemo(() => (value ? tableColumns(value) : []), [value]);
+  return <List kind={kind} columns={columns} rows={value?.rows ?? []} loading={!value} error={error} />;
+}
+
+export function ListView({ kind }: { kind: Kind }) {
+  const View = kind.id === "pods" ? PodList : kind.id === "nodes" ? NodeList : TableList;
+  return <View kind={kind} />;
+}

@@ -1,0 +1,41 @@
+import type { Cluster, Pod } from "../state/cluster";
+import { href } from "../state/route";
+import { counted, number } from "../ui/format";
+import { Icon } from "../ui/Icon";
+import { PodChips } from "./PodChips";
+
+const REASONS_SHOWN = 4;
+
+/** The scheduler's message, without its closing remarks on device claims and preemption. */
+export function reasonOf(pod: Pod): string {
+  return pod.reason.replace(/ (no new claims to deallocate|preemption:).*/, "") || "No scheduler has tried it yet.";
+}
+
+export function PendingPods({ cluster }: { cluster: Cluster }) {
+  if (!cluster.pending.size) return null;
+  const byMessage = new Map<string, Pod[]>();
+  for (const pod of cluster.pending.values()) {
+    if (!byMessage.get(pod.reason)?.push(pod)) byMessage.set(pod.reason, [pod]);
+  }
+  const groups = [...byMessage].sort(([, a], [, b]) => b.length - a.length);
+  return (
+    <section class="pending" aria-label="Pending pods">
+      <header>
+        <h2>
+          <Icon name="clock" /> {number(cluster.pending.size)} pending
+        </h2>
+        <a href={href({ only: "pending", ns: undefined }, "pods")}>
+          {groups.length > REASONS_SHOWN
+            ? `List all, with ${counted(groups.length - REASONS_SHOWN, "more reason")}`
+            : "List all"}
+        </a>
+      </header>
+      {groups.slice(0, REASONS_SHOWN).map(([message, pods]) => (
+        <div key={message} class="reason">
+          <PodChips pods={pods} most={6} more={href({ only: "pending", ns: undefined }, "pods")} />
+          <p>{reasonOf(pods[0] as Pod)}</p>
+        </div>
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,45 @@
+import type { Pod } from "../state/cluster";
+import { openHref, route } from "../state/route";
+import { number } from "../ui/format";
+import { Icon } from "../ui/Icon";
+import { toneOf } from "../ui/parts";
+
+export const HUES = 8;
+const hues = new Map<string, number>();
+
+/** Pods of one application share a colour. */
+export function hueOf({ labels, name }: Pod): string {
+  const app = labels.app ?? labels["app.kubernetes.io/name"] ?? name.replace(/-[^-]*$/, "");
+  if (!hues.has(app)) hues.set(app, hues.size % HUES);
+  return `hue-${hues.get(app)}`;
+}
+
+export function PodChips({ pods, most, more }: { pods: Pod[]; most: number; more: string }) {
+  return (
+    <ul class="chips">
+      {pods.slice(0, most).map((pod) => {
+        const tone = toneOf(pod.status);
+        return (
+          <li key={pod.key}>
+            <a
+              class={`chip ${hueOf(pod)}`}
+              href={openHref("pods", pod.namespace, pod.name)}
+              title={`${pod.key}: ${pod.status}`}
+              aria-current={route.value.params.open === `pods/${pod.key}` || undefined}
+            >
+              {tone === "good" ? <i /> : <Icon name={tone === "bad" ? "warning" : "clock"} />}
+              <span>{pod.name}</span>
+            </a>
+          </li>
+        );
+      })}
+      {pods.length > most && (
+        <li>
+          <a class="chip" href={more}>
+            {number(pods.length - most)} more
+          </a>
+        </li>
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,64 @@
+import { useMemo, useState } from "preact/hooks";
+import { get, send, warningsOf } from "../api/client";
+import { refusal, toYaml } from "../editor/documents";
+import { useDraft } from "../editor/draft";
+import { Editor } from "../editor/Editor";
+import { useLoaded } from "../state/hooks";
+import { toast } from "../ui/overlays";
+import { Failure, Notice } from "../ui/parts";
+
+const PATH = "/api/v1/schedulerconfiguration";
+
+interface Running {
+  apiVersion: string;
+  kind: string;
+}
+
+const textOf = ({ apiVersion, kind, ...rest }: Running) => toYaml({ apiVersion, kind, ...rest });
+
+export function Configuration() {
+  const [applied, setApplied] = useState({ count: 0, warnings: [] as string[] });
+  const [draft, setDraft] = useDraft<{ text: string; base: string }>(PATH);
+  const { value, error } = useLoaded((signal) => get<Running>(PATH, { signal }), `${applied.count}`, 3000);
+  const running = useMemo(() => (value ? textOf(value) : ""), [value]);
+
+  async function apply(text: string) {
+    const now = textOf(await get<Running>(PATH));
+    if (draft && now !== draft.base) {
+      setDraft({ text, base: now });
+      throw refusal(
+        "The running configuration changed while you were editing. Apply again to replace it, or discard your changes to see it.",
+      );
+    }
+    const response = await send("POST", PATH, { body: text, type: "application/yaml" });
+    setApplied({ count: applied.count + 1, warnings: warningsOf(response) });
+    setDraft(undefined);
+    toast("The scheduler runs the new configuration.");
+  }
+
+  return (
+    <section class="card configuration">
+      <header>
+        <h2>Configuration</h2>
+        {value && <span class="tag">{value.apiVersion}</span>}
+      </header>
+      <Failure error={error} />
+      {value && (
+        <Editor
+          label="Scheduler configuration"
+          text={draft?.text ?? running}
+          onChange={(text) => setDraft(text === running ? undefined : { base: running, ...draft, text })}
+          action="Apply"
+          onSubmit={apply}
+          onDiscard={draft && (() => setDraft(undefined))}
+        >
+          {applied.warnings.map((warning) => (
+            <Notice key={warning} tone="wait">
+              {warning}
+            </Notice>
+          ))}
+        </Editor>
+      )}
+    </section>
+  );
+}

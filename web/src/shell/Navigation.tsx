@@ -1,0 +1,56 @@
+import { useCluster } from "../state/connection";
+import { href, NO_PANEL, route } from "../state/route";
+import { useSignal } from "../state/signal";
+import { number } from "../ui/format";
+import { Icon, type IconName } from "../ui/Icon";
+import { showShortcuts } from "./keyboard";
+
+const GROUPS: Record<string, [view: string, title: string, icon: IconName][]> = {
+  Cluster: [
+    ["map", "Map", "map"],
+    ["pods", "Pods", "pod"],
+    ["nodes", "Nodes", "node"],
+    ["scheduler", "Scheduler", "sliders"],
+  ],
+  Workloads: [
+    ["deployments.apps", "Deployments", "layers"],
+    ["statefulsets.apps", "Stateful sets", "layers"],
+    ["daemonsets.apps", "Daemon sets", "layers"],
+    ["jobs.batch", "Jobs", "layers"],
+  ],
+  Storage: [
+    ["persistentvolumes", "Volumes", "disk"],
+    ["persistentvolumeclaims", "Claims", "disk"],
+    ["storageclasses.storage.k8s.io", "Storage classes", "disk"],
+  ],
+  More: [
+    ["priorityclasses.scheduling.k8s.io", "Priority classes", "up"],
+    ["namespaces", "Namespaces", "map"],
+    ["kinds", "All kinds", "list"],
+  ],
+};
+
+export function Navigation() {
+  const current = useSignal(route).view;
+  const { pods, nodes } = useCluster();
+  const counts: Record<string, number> = { pods: pods.size, nodes: nodes.size };
+  return (
+    <nav aria-label="Views">
+      {Object.entries(GROUPS).map(([group, links]) => (
+        <div key={group}>
+          <p>{group}</p>
+          {links.map(([view, title, icon]) => (
+            <a key={view} href={href(NO_PANEL, view)} aria-current={view === current ? "page" : undefined}>
+              <Icon name={icon} />
+              {title}
+              {!!counts[view] && <span class="count">{number(counts[view])}</span>}
+            </a>
+          ))}
+        </div>
+      ))}
+      <button type="button" class="quiet" onClick={showShortcuts}>
+        <kbd>?</kbd> Shortcuts
+      </button>
+    </nav>
+  );
+}
