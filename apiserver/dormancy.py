@@ -2,7 +2,7 @@
 
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.store import Record, Store
-from kubesim.kube.marks import DORMANT, ORIGINAL_MESSAGE, ORIGINAL_NODE, RESTORED
+from kubesim.kube.marks import DORMANT, RESTORED
 from kubesim.kube.objects import (
     Object,
     annotations_of,
@@ -39,7 +39,7 @@ def wake_on_change(request: Request, new: Object | None, old: Object | None) -> 
         return
     store, storage = request.strategy.registry.store, request.strategy.storage
     if storage == PODS.name and RESTORED in annotations:
-        if new is None or _standing(new) != _standing(old):
+        if new is None or _standing(new) != _standing(old) or _readiness_changed(new, old):
             _wake_around_pod(store, old)
         elif "nodeName" not in new["spec"] and new["spec"] == old["spec"] and request.subresource == "status":
             return  # The scheduler saying why it is still Pending.
@@ -53,10 +53,13 @@ def wake_on_change(request: Request, new: Object | None, old: Object | None) -> 
 
 def _standing(pod: Object) -> tuple[object, ...]:
     """What a pod's owner and its budgets count it by."""
-    ready = (condition_of(pod, "Ready") or {}).get("status") == "True"
-    # A pod that was Pending in the dump becomes ready through no act of the user's.
-    was_placed = ORIGINAL_MESSAGE not in annotations_of(pod) and ORIGINAL_NODE not in annotations_of(pod)
-    return is_terminating(pod), is_finished(pod), labels_of(pod), controller_of(pod), ready and was_placed
+    return is_terminating(pod), is_finished(pod), labels_of(pod), controller_of(pod)
+
+
+def _readiness_changed(new: Object, old: Object) -> bool:
+    """A pod that was Pending in the dump starts through no act of the user's, so that does not count."""
+    is_ready, was_ready = ((condition_of(pod, "Ready") or {}).get("status") == "True" for pod in (new, old))
+    return is_ready != was_ready and old["status"].get("phase") != "Pending"
 
 
 def _without_mark(obj: Object) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """The parts of large objects that the controllers' cache keeps. Such an object can be patched, never updated."""
 
 from collections.abc import Callable
+from ipaddress import ip_address
 
-from kubesim.kube.marks import MARKS, is_dormant
+from kubesim.kube.marks import MARKS, is_dormant, is_restored
 from kubesim.kube.names import RESULT_PREFIX
 from kubesim.kube.objects import Object, annotations_of, dig
 from kubesim.kube.resources import CRDS, NODES, PODS, Resource
@@ -47,9 +48,18 @@ def _definition(definition: Object) -> Object:
 
 
 def _node(node: Object) -> Object:
-    if "images" not in node["status"]:
-        return node
-    return {**node, "status": {key: value for key, value in node["status"].items() if key != "images"}}
+    status = {key: value for key, value in node["status"].items() if key != "images"}
+    if "addresses" in status and is_restored(node):  # As a pod's hostIP, a redacted address would be refused.
+        status["addresses"] = [each for each in status["addresses"] if _is_ip(each["address"])]
+    return {**node, "status": status}
+
+
+def _is_ip(text: str) -> bool:
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _pod(pod: Object) -> Object:

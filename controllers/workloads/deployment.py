@@ -8,7 +8,6 @@ from kubesim.controllers.workloads.deployment_status import CREATE_ERROR, PROGRE
 from kubesim.controllers.workloads.rollout import (
     DESIRED_REPLICAS,
     MAX_REPLICAS,
-    REVISION,
     REVISION_HISTORY,
     Resize,
     Rollout,
@@ -16,7 +15,6 @@ from kubesim.controllers.workloads.rollout import (
     size_of,
 )
 from kubesim.controllers.workloads.templates import (
-    TEMPLATE_HASH,
     dependent,
     same_template,
     template_hash,
@@ -33,6 +31,7 @@ from kubesim.kube import writes
 from kubesim.kube.cache import by_owner
 from kubesim.kube.errors import ApiError
 from kubesim.kube.marks import DORMANT, is_dormant, is_restored
+from kubesim.kube.names import REVISION, TEMPLATE_HASH
 from kubesim.kube.objects import (
     Key,
     Object,

@@ -15,6 +15,7 @@ from kubesim.controllers.workloads.pods import restarts
 from kubesim.controllers.workloads.scale_down import least_valuable_first
 from kubesim.controllers.workloads.workload import ADMISSION_INPUTS, status_of
 from kubesim.kube.clock import parse_timestamp, timestamp
+from kubesim.kube.names import JOB_TRACKING
 from kubesim.kube.objects import Object, controller_of, is_finished, is_terminating
 from kubesim.kube.resources import JOBS, PODS
 from kubesim.kube.timers import Timers
@@ -190,7 +191,7 @@ class JobController(PodOwner[JobCrew]):
 
     def _pod(self, job: Object, labels: dict[str, str] | None = None) -> Object:
         pod = self.pod_from(job, job["spec"]["template"], labels)
-        finalizers = [*pod["metadata"].get("finalizers", ()), job_rules.TRACKING_FINALIZER]
+        finalizers = [*pod["metadata"].get("finalizers", ()), JOB_TRACKING]
         pod["metadata"]["finalizers"] = list(dict.fromkeys(finalizers))
         return pod
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from kubesim.controllers.controller import Controller, LookAgain, Step
 from kubesim.controllers.losses import is_mirrored
 from kubesim.controllers.workloads.job_rules import (
-    TRACKING_FINALIZER,
     final_condition,
     is_managed_elsewhere,
     is_tracked,
@@ -15,13 +14,14 @@ from kubesim.kube import writes
 from kubesim.kube.cache import by_owner
 from kubesim.kube.clock import parse_timestamp
 from kubesim.kube.marks import is_dormant
+from kubesim.kube.names import JOB_TRACKING
 from kubesim.kube.objects import Key, Object, controller_of, is_terminating, key_of
 from kubesim.kube.resources import JOBS, PODS, Resource
 from kubesim.kube.writes import Write
 
 
 def stop_tracking(pod: Object) -> Write:
-    changes = {"metadata": {"$deleteFromPrimitiveList/finalizers": [TRACKING_FINALIZER]}}
+    changes = {"metadata": {"$deleteFromPrimitiveList/finalizers": [JOB_TRACKING]}}
     return writes.patch(PODS, pod, changes, strategic=True)
 
 

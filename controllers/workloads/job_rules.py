@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from kubesim.controllers.workloads.indexes import Indexes
 from kubesim.controllers.workloads.pods import container_statuses
+from kubesim.kube.names import JOB_TRACKING
 from kubesim.kube.objects import Object, annotations_of, condition_of, dig, key_of
 from kubesim.kube.selectors import as_int64
 
-TRACKING_FINALIZER = "batch.kubernetes.io/job-tracking"
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 _OWN_MANAGER = "kubernetes.io/job-controller"
@@ -52,7 +52,7 @@ def waits_for_termination(job: Object) -> bool:
 
 
 def is_tracked(pod: Object) -> bool:
-    return TRACKING_FINALIZER in pod["metadata"].get("finalizers", ())
+    return JOB_TRACKING in pod["metadata"].get("finalizers", ())
 
 
 def index_of(job: Object, pod: Object) -> int | None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kubesim.controllers.workloads.workload import oldest_first, share_of, status_of
+from kubesim.kube.names import REVISION
 from kubesim.kube.objects import Object, annotations_of
 from kubesim.kube.selectors import as_int64
 
-REVISION = "deployment.kubernetes.io/revision"
 REVISION_HISTORY = "deployment.kubernetes.io/revision-history"
 DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas"
 MAX_REPLICAS = "deployment.kubernetes.io/max-replicas"

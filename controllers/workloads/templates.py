@@ -7,10 +7,10 @@ from typing import Any
 import orjson
 
 from kubesim.kube.marks import MARKS, is_dormant
+from kubesim.kube.names import TEMPLATE_HASH
 from kubesim.kube.objects import Object, annotations_of, dig, labels_of
 from kubesim.kube.resources import Resource
 
-TEMPLATE_HASH = "pod-template-hash"
 REVISION_HASH = "controller-revision-hash"
 
 _WITHOUT_VOWELS = str.maketrans("0123456789", "456789bcdf")

@@ -24,6 +24,10 @@ def web_objects():
     return [deployment, replica_set, *(running_pod(f"web-oldhash-{n}", "a", replica_set, labels=HASHED) for n in "xy")]
 
 
+def without_replica_set():
+    return [each for each in web_objects() if each["kind"] != "ReplicaSet"]
+
+
 def set_objects(kind):
     owner = workload(kind, "db", {"app": "db"}, **({"replicas": 2} if kind == "StatefulSet" else {}))
 
@@ -134,7 +138,8 @@ def test_pods_that_share_a_uid_each_count(sim):
     "objects",
     [
         pytest.param(web_objects(), id="a ReplicaSet hashed by another version"),
-        pytest.param([each for each in web_objects() if each["kind"] != "ReplicaSet"], id="a missing ReplicaSet"),
+        pytest.param(without_replica_set(), id="a missing ReplicaSet"),
+        pytest.param(without_replica_set() + web_objects()[2:], id="a missing ReplicaSet, and each pod twice"),
         pytest.param(set_objects("StatefulSet"), id="a StatefulSet without revisions"),
         pytest.param(set_objects("DaemonSet"), id="a DaemonSet without revisions"),
     ],
@@ -255,3 +260,63 @@ def test_reschedule_places_by_priority_then_age_and_leaves_tied_pods(sim):
     summary = restore(sim, [dumped_node("a"), young, old, urgent, daemon], reschedule=True)
     assert summary["rescheduled"] == 3
     assert [sim.node_of(name) for name in ("young", "old", "urgent", "daemon")] == [None, "a", "a", "gone"]
+
+
+def test_a_recreated_replica_set_counts_a_pod_once_though_the_dump_holds_it_twice(sim):
+    restore(sim, [*without_replica_set(), *without_replica_set()])
+    assert sim.get(REPLICA_SETS, "web-oldhash")["spec"]["replicas"] == 2
+
+
+def test_a_deployment_that_is_imported_after_its_pods_does_not_double(sim):
+    deployment, *pods = without_replica_set()
+    restore(sim, [dumped_node("a"), *pods])
+    restore(sim, [deployment])
+    sim.patch(DEPLOYMENTS, "web", {"spec": {"replicas": 3}})
+    sim.settle()
+    assert (len(sim.list(PODS)), names(sim, REPLICA_SETS)) == (3, ["web-oldhash"])
+
+
+def test_a_new_pod_runs_on_a_node_whose_address_is_redacted(sim):
+    addresses = [{"type": "InternalIP", "address": "***HIDDEN***"}, {"type": "Hostname", "address": "a"}]
+    restore(sim, [dumped(dumped_node("a"), addresses=addresses), make_pod("new")])
+    assert sim.get(PODS, "new")["status"]["phase"] == "Running"
+    assert sim.get(NODES, "a")["status"]["addresses"] == addresses
+
+
+def test_only_the_unreadable_value_is_dropped(sim):
+    pod = running_pod("p", "a", labels={"app": "web", "version": 2})
+    pod["spec"]["containers"] = [
+        {"name": "hidden", "resources": {"requests": {"cpu": "1", "memory": "***"}}},
+        {"name": "plain", "resources": {"requests": {"cpu": "2", "memory": "1Gi"}}},
+    ]
+    caveats = "\n".join(restore(sim, [dumped_node("a"), pod])["caveats"])
+    stored = sim.get(PODS, "p")
+    requests = [each["resources"]["requests"] for each in stored["spec"]["containers"]]
+    assert (requests, stored["metadata"]["labels"]) == ([{"cpu": "1"}, {"cpu": "2", "memory": "1Gi"}], {"app": "web"})
+    assert "spec.containers.resources.requests.memory was dropped from 1 Pod" in caveats
+
+
+def test_a_pod_that_the_real_scheduler_had_not_seen_yet_does_not_resume_a_rollout(sim):
+    deployment, old, *pods = web_objects()
+    deployment["spec"]["template"]["spec"]["containers"][0]["image"] = "app:2"
+    labels = {**WEB, "pod-template-hash": "newhash"}
+    new = workload("ReplicaSet", "web-newhash", labels, deployment, replicas=1)
+    new["spec"]["template"]["spec"] = deployment["spec"]["template"]["spec"]
+    fresh = dumped(make_pod("web-newhash-z", labels=labels), new, phase="Pending")
+    restore(sim, [dumped_node("a"), deployment, old, new, *pods, fresh])
+    assert sim.get(PODS, "web-newhash-z")["status"]["phase"] == "Running"
+    assert names(sim, PODS) == ["web-newhash-z", "web-oldhash-x", "web-oldhash-y"]
+
+
+def test_a_rescheduled_pod_is_counted_as_unready_when_its_node_fails(sim):
+    restore(sim, [dumped_node("a"), *web_objects()], reschedule=True)
+    sim.patch(NODES, "a", {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}, "status")
+    sim.settle()
+    assert sim.get(DEPLOYMENTS, "web")["status"].get("unavailableReplicas") == 2
+
+
+def test_an_empty_dump_replaces_nothing(sim):
+    restore(sim, [dumped_node("a")])
+    with pytest.raises(ApiError, match="holds no objects"):
+        restore(sim, [], mode=Mode.REPLACE)
+    assert names(sim, NODES) == ["a"]

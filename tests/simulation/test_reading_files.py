@@ -118,3 +118,14 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(data, text):
         assert all(type(obj["kind"]) is str for obj in read(damaged))
     except UserError as error:
         assert str(error).startswith("f:")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("nodes.json", "Node"), ("storage-classes.json", "StorageClass"), ("pvcs/jobs.json", "PersistentVolumeClaim")],
+)
+def test_a_bare_array_of_dumped_objects_without_kinds_is_known_by_its_name(name, kind):
+    text = json.dumps([{"metadata": {"name": "a", "uid": "1"}}]).encode()
+    assert [item.obj["kind"] for item in read_stream(io.BytesIO(text), name)] == [kind]
+    with pytest.raises(UserError, match="has no kind"):
+        list(read_stream(io.BytesIO(text), "things.json"))

@@ -94,7 +94,7 @@ def test_a_redacted_export_keeps_no_secret_and_still_imports(live):
     container = {"env": [{"name": "TOKEN", "value": "hunter2"}], "args": ["--key=hunter2"], "command": ["hunter2"]}
     container["livenessProbe"] = {"exec": {"command": ["login", "hunter2"]}}
     deployment = workload("Deployment", "web", {"app": "web"})
-    deployment["metadata"] = {"name": "web"}
+    deployment["metadata"] = {"name": "web", "annotations": {"kapp.k14s.io/original": json.dumps(container)}}
     deployment["spec"]["template"]["spec"]["containers"][0].update(container)
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "hunter2"}}
     settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}, "data": {"password": "hunter2"}}

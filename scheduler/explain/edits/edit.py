@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kubesim.kube.names import JOB_TRACKING
 from kubesim.kube.objects import EMPTY, Object, controller_of, dig
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
@@ -11,7 +12,6 @@ from kubesim.scheduler.plugin import Plugin
 from kubesim.scheduler.pod_info import PodInfo
 
 POD, NODE, DELETION = "pod", "node", "deletion"
-JOB_TRACKING = "batch.kubernetes.io/job-tracking"  # a finalizer that the Job controller removes by itself
 
 
 @dataclass(frozen=True)

@@ -13,4 +13,8 @@ CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
 VOLUME_PROTECTION = "kubernetes.io/pv-protection"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
 
+TEMPLATE_HASH = "pod-template-hash"
+REVISION = "deployment.kubernetes.io/revision"
+JOB_TRACKING = "batch.kubernetes.io/job-tracking"  # a finalizer that the Job controller removes by itself
+
 RESULT_PREFIX = "kube-scheduler-simulator.sigs.k8s.io/"

@@ -20,7 +20,8 @@ from kubesim.simulation.sources.documents import EXPORT_HEADER, UPSTREAM_KEYS
 from kubesim.simulation.sources.items import EXPORT_FORMAT
 
 RECORDS_PER_CHUNK = 200
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# Annotations in which kubectl, kapp, Rancher, Banzai Cloud's operators and the like keep a copy of the whole object.
+_COPIES = ("/last-applied-configuration", "/last-applied", "/applied", "/original")
 REDACTED = "redacted"
 
 
@@ -37,7 +38,8 @@ def _redacted(value: Any, parent: str = "") -> Any:
         elif key == "value" and parent == "httpHeaders":
             result[key] = REDACTED
         elif not (
-            key in (LAST_APPLIED, "keyData")
+            key == "keyData"
+            or (parent == "annotations" and key.endswith(_COPIES))
             or (key == "value" and parent == "env")
             or (key in ("args", "command") and isinstance(item, list))
             or (key in ("data", "binaryData") and value.get("kind") == CONFIG_MAPS.kind)

@@ -59,7 +59,11 @@ class Importer:
         self._strategies: dict[tuple[str, str], Strategy | None] = {}
         self._pod_uids: dict[str, Key] = {}
         if options.mode is not Mode.REPLACE:
-            self._pod_uids = {record.obj["metadata"]["uid"]: record.key for record in self._store.records(PODS.name)}
+            for record in self._store.records(PODS.name):
+                pod = record.obj
+                self._pod_uids[pod["metadata"]["uid"]] = record.key
+                if marks.is_restored(pod):  # A dump may come in parts, and its Deployments after their pods.
+                    self._missing_replica_sets.see(pod)
 
     def add_all(self, items: Iterable[Item]) -> None:
         for item in items:
@@ -88,9 +92,11 @@ class Importer:
 
     def commit(self, configuration: Object | None = None) -> Summary:
         """All or nothing. `configuration` is one that the scheduler has accepted."""
+        self._refuse_to_replace_with_nothing()
         self._refuse_to_mix_nodes()
+        restores = bool(self._staged or self._custom)
         # Manifests alone are ordinary writes, and the scheduler may keep what it knows.
-        with self._server.new_epoch() if self._staged or self._custom else self._store.transaction():
+        with self._server.new_epoch() if restores else self._store.transaction():
             if self.options.mode is Mode.REPLACE:
                 self._server.reset()
             self._store_staged()
@@ -98,7 +104,7 @@ class Importer:
             definitions = [item for item in self._manifests if item.obj["kind"] == CRDS.kind]
             self._apply(definitions)
             self._stage_custom()
-            for replica_set in self._missing_replica_sets.recreate(self._store):
+            for replica_set in self._missing_replica_sets.recreate(self._store) if restores else ():
                 self._stage(self._registry.catalog[REPLICA_SETS], Item(replica_set, ""), "added")
             self._store_staged()
             self._add_missing_classes()
@@ -198,6 +204,12 @@ class Importer:
                 with suppress(ApiError):  # A name or value that 1.34 refuses. Its workloads will report FailedCreate.
                     apply_manifest(self._registry, self._registry.catalog[PRIORITY_CLASSES], manifest)
                     self.summary.count(PRIORITY_CLASSES.kind, "added")
+
+    def _refuse_to_replace_with_nothing(self) -> None:
+        """A dump that failed leaves an empty file."""
+        has_content = self._survey.kinds or self._staged or self._custom or self._manifests or self.configurations
+        if self.options.mode is Mode.REPLACE and not has_content:
+            raise ApiError.bad_request("the import holds no objects, so the cluster was left as it is")
 
     def _refuse_to_mix_nodes(self) -> None:
         plain = {item.obj["metadata"].get("name") for item in self._manifests if item.obj["kind"] == NODES.kind}

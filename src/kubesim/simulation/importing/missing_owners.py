@@ -1,9 +1,10 @@
 """Recreates the ReplicaSets that a dump left out between its Deployments and their pods."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kubesim.apiserver.store import Store
+from kubesim.kube.names import REVISION, TEMPLATE_HASH
 from kubesim.kube.objects import (
     Key,
     Object,
@@ -16,9 +17,6 @@ from kubesim.kube.objects import (
 )
 from kubesim.kube.resources import DEPLOYMENTS, REPLICA_SETS
 
-HASH_LABEL = "pod-template-hash"
-REVISION = "deployment.kubernetes.io/revision"
-
 
 @dataclass
 class _Brood:
@@ -28,8 +26,7 @@ class _Brood:
     template_hash: str
     images: list[str]
     born: str
-    active: int = 0
-    ready: int = 0
+    is_ready: dict[str, bool] = field(default_factory=dict)  # by name, since a dump may hold a pod twice
 
 
 class MissingReplicaSets:
@@ -37,7 +34,7 @@ class MissingReplicaSets:
         self._broods: dict[Key, _Brood] = {}
 
     def see(self, pod: Object) -> None:
-        owner, template_hash = controller_of(pod), labels_of(pod).get(HASH_LABEL)
+        owner, template_hash = controller_of(pod), labels_of(pod).get(TEMPLATE_HASH)
         if (
             not (owner and template_hash and owner["kind"] == REPLICA_SETS.kind)
             or is_finished(pod)
@@ -49,8 +46,7 @@ class MissingReplicaSets:
             images = [container.get("image", "") for container in pod["spec"]["containers"] or ()]
             brood = self._broods[key] = _Brood(owner["uid"], template_hash, images, born)
         brood.born = min(brood.born, born)
-        brood.active += 1
-        brood.ready += (condition_of(pod, "Ready") or {}).get("status") == "True"
+        brood.is_ready[key_of(pod)[1]] = (condition_of(pod, "Ready") or {}).get("status") == "True"
 
     def recreate(self, store: Store) -> Iterator[Object]:
         """Of a Deployment's several broods, the youngest is taken to have its present template."""
@@ -67,7 +63,7 @@ class MissingReplicaSets:
 
 def _replica_set(deployment: Object, key: Key, brood: _Brood, age: int) -> Object:
     spec, parent = deployment["spec"], deployment["metadata"]
-    hashed = {HASH_LABEL: brood.template_hash}
+    hashed = {TEMPLATE_HASH: brood.template_hash}
     labels = {**spec["template"]["metadata"].get("labels", {}), **hashed}
     template = {**spec["template"], "metadata": {**spec["template"]["metadata"], "labels": labels}}
     if age:  # An older template is lost. Its images are known, and the note keeps it apart from the present one.
@@ -77,7 +73,8 @@ def _replica_set(deployment: Object, key: Key, brood: _Brood, age: int) -> Objec
     revision = parent.get("annotations", {}).get(REVISION, "")
     owner = {"apiVersion": "apps/v1", "kind": DEPLOYMENTS.kind, "name": parent["name"], "uid": parent["uid"]}
     selector = spec["selector"] or {}
-    counts = {"replicas": brood.active, "readyReplicas": brood.ready, "availableReplicas": brood.ready}
+    active, ready = len(brood.is_ready), sum(brood.is_ready.values())
+    counts = {"replicas": active, "readyReplicas": ready, "availableReplicas": ready}
     return {
         "apiVersion": "apps/v1",
         "kind": REPLICA_SETS.kind,
@@ -91,9 +88,9 @@ def _replica_set(deployment: Object, key: Key, brood: _Brood, age: int) -> Objec
             "ownerReferences": [{**owner, "controller": True, "blockOwnerDeletion": True}],
         },
         "spec": {
-            "replicas": brood.active,
+            "replicas": active,
             "selector": {**selector, "matchLabels": {**selector.get("matchLabels", {}), **hashed}},
             "template": template,
         },
-        "status": {**counts, "fullyLabeledReplicas": brood.active, "observedGeneration": 1},
+        "status": {**counts, "fullyLabeledReplicas": active, "observedGeneration": 1},
     }

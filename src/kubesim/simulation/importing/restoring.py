@@ -2,6 +2,8 @@
 
 import re
 import zlib
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import orjson
@@ -9,13 +11,15 @@ import orjson
 from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch
 from kubesim.apiserver.strategy import Strategy
+from kubesim.apiserver.validation.pod_spec import MIRROR_ANNOTATION
 from kubesim.kube import marks
 from kubesim.kube.names import BIND_COMPLETED
 from kubesim.kube.objects import EMPTY, Object, condition_of, controller_of, dig, is_finished, is_terminating
+from kubesim.simulation.draining import belongs_to_node
 from kubesim.simulation.importing.options import ImportOptions
 
-MIRROR_POD = "kubernetes.io/config.mirror"
-MAX_DROPPED_FIELDS = 50
+MAX_DROPPED_FIELDS = 500
+_ESSENTIAL = ("", ".metadata", ".metadata.name", ".spec", ".spec.containers")
 _INDEX = re.compile(r"\[\d+\]")
 
 
@@ -31,18 +35,10 @@ def decode_leniently(strategy: Strategy, body: Object) -> tuple[Object, list[str
     if len(limits.encoded(body)) > limits.MAX_BODY_BYTES:
         raise limits.too_large()
     dropped: list[str] = []
-    while True:
-        try:
-            decoded, unknown = strategy.decode(body)
-            break
-        except Mismatch as mismatch:
-            path = tuple(mismatch.path)
-            if path[:2] in ((), ("metadata",), ("metadata", "name")) or path in (("spec",), ("spec", "containers")):
-                raise
-            if len(dropped) == MAX_DROPPED_FIELDS:
-                raise
-            body = _without(body, path)
-            dropped.append(".".join(path))
+    try:
+        decoded, unknown = strategy.decode(body)
+    except Mismatch:
+        decoded, unknown = strategy.decode(_readable(body, "", strategy.decode, dropped))
     resource = strategy.resource
     obj = {**decoded, "kind": resource.kind, "apiVersion": resource.api_version}
     if resource.namespaced:
@@ -54,13 +50,35 @@ def decode_leniently(strategy: Strategy, body: Object) -> tuple[Object, list[str
     return obj, [*dropped, *(_INDEX.sub("", path) for path in unknown)]
 
 
-def _without(value: Any, path: tuple[str, ...]) -> Any:
-    if isinstance(value, list):
-        return [_without(item, path) for item in value]
-    if not isinstance(value, dict) or path[0] not in value:
+def _readable(value: Any, path: str, decode: Callable[[Any], object], dropped: list[str]) -> Any:
+    """The value without its unreadable parts, or None. `decode` tries a value alone in this place of the object."""
+    if (mismatch := _mismatch(decode, value)) is None:
         return value
-    rest = {key: item for key, item in value.items() if key != path[0]}
-    return {**rest, path[0]: _without(value[path[0]], path[1:])} if path[1:] else rest
+    if isinstance(value, dict) and not _mismatch(decode, {}):
+        parts = {
+            key: _readable(part, f"{path}.{key}", partial(_decode_entry, decode, key), dropped)
+            for key, part in value.items()
+        }
+        return {key: part for key, part in parts.items() if part is not None}
+    if isinstance(value, list) and not _mismatch(decode, []):
+        items = (_readable(item, path, lambda each: decode([each]), dropped) for item in value)
+        return [item for item in items if item is not None]
+    if path in _ESSENTIAL or len(dropped) == MAX_DROPPED_FIELDS:
+        raise mismatch
+    dropped.append(path[1:])
+    return None
+
+
+def _decode_entry(decode: Callable[[Any], object], key: str, value: Any) -> object:
+    return decode({key: value})
+
+
+def _mismatch(decode: Callable[[Any], object], value: Any) -> Mismatch | None:
+    try:
+        decode(value)
+    except Mismatch as mismatch:
+        return mismatch
+    return None
 
 
 def fingerprint(obj: Object) -> str:
@@ -107,13 +125,15 @@ def stop_mirroring(obj: Object) -> None:
 
 
 def is_static(pod: Object) -> bool:
-    return MIRROR_POD in pod["metadata"].get("annotations", ()) or (controller_of(pod) or EMPTY).get("kind") == "Node"
+    return (
+        MIRROR_ANNOTATION in pod["metadata"].get("annotations", ())
+        or (controller_of(pod) or EMPTY).get("kind") == "Node"
+    )
 
 
 def is_movable(pod: Object) -> bool:
     """Bound, alive, and neither a static pod nor a DaemonSet's."""
-    tied = is_static(pod) or (controller_of(pod) or EMPTY).get("kind") == "DaemonSet"
-    return "nodeName" in pod["spec"] and not (tied or is_finished(pod) or is_terminating(pod))
+    return "nodeName" in pod["spec"] and not (belongs_to_node(pod) or is_finished(pod) or is_terminating(pod))
 
 
 def unbind(pod: Object) -> None:

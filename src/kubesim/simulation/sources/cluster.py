@@ -13,7 +13,7 @@ import orjson
 
 from kubesim.kube import resources
 from kubesim.kube.errors import ApiError, UserError
-from kubesim.kube.objects import Object
+from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import Resource
 from kubesim.kube.wiring.endpoint import Endpoint
 from kubesim.simulation.remote import connect
@@ -84,6 +84,10 @@ class ClusterReader:
         address = urlsplit(self.endpoint.url)
         target = f"{address.path}{path}?{urlencode({key: value for key, value in query.items() if value})}"
         headers = {"Accept": "application/json", "User-Agent": "kubesim", **self.endpoint.headers()}
+        # A token's file often ends in a newline, and http.client's refusal of it would quote the token.
+        headers = {name: value.strip() for name, value in headers.items()}
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise UserError("the kubeconfig's token holds a line break, or another character that cannot be sent")
         try:
             for attempt in range(1, ATTEMPTS + 1):
                 with closing(connect(self.endpoint, TIMEOUT_SECONDS)) as connection:
@@ -96,13 +100,20 @@ class ClusterReader:
                         raise _refusal(response)
                     pause = response.getheader("Retry-After", "")
                 time.sleep(min(int(pause) if pause.isdecimal() else 2**attempt / 4, LONGEST_PAUSE_SECONDS))
-        except (OSError, http.client.HTTPException, orjson.JSONDecodeError) as error:
+        except orjson.JSONDecodeError:
+            raise self._not_kubernetes() from None
+        except (OSError, http.client.HTTPException) as error:
             raise Unreachable(f"cannot read {self.endpoint.url}: {getattr(error, 'strerror', None) or error}") from None
 
     def get(self, path: str, **query: object) -> Object:
         with self.open(path, query) as response:
-            answer: Object = orjson.loads(response.read())
+            answer = orjson.loads(response.read())
+        if not isinstance(answer, dict):
+            raise self._not_kubernetes()
         return answer
+
+    def _not_kubernetes(self) -> Unreachable:
+        return Unreachable(f"cannot read {self.endpoint.url}: its answer is not one that a Kubernetes API server gives")
 
     def collections(self) -> Iterator[Collection]:
         for resource in KINDS_READ:
@@ -124,6 +135,8 @@ class ClusterReader:
                     spool.seek(0)
                     spool.truncate()
                     continue
+                if "items" not in page or dig(page, "metadata", "resourceVersion") is None:
+                    raise self._not_kubernetes()
                 spool.writelines(orjson.dumps(each, option=orjson.OPT_APPEND_NEWLINE) for each in page["items"] or ())
                 if not (token := page["metadata"].get("continue", "")):
                     break

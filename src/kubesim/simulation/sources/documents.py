@@ -1,11 +1,14 @@
 """Finds the objects in documents: manifests, lists of every form, and simulators' exports."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from pathlib import PurePath
 from typing import Any
 
 from kubesim.kube import resources
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object, dig
+from kubesim.kube.schema import builtin_resources
 from kubesim.kube.yaml_text import Piece
 from kubesim.simulation.sources.items import CONFIGURATION_KIND, EXPORT_FORMAT, Item, note
 
@@ -88,8 +91,20 @@ def _export(export: Object, origin: str) -> Iterator[Item]:
         yield Item({"apiVersion": "", **configuration, "kind": CONFIGURATION_KIND}, origin)
 
 
+def _list_named_by(path: str) -> Object:
+    """Support bundles hold bare arrays of objects that have no kind, in `nodes.json` or `pods/kube-system.json`."""
+    file = PurePath(path)
+    known = {each.plural: each for each in builtin_resources() if each.plural != "events" or not each.group}
+    known |= {key.lower(): each for key, each in UPSTREAM_KEYS.items()}
+    for word in (file.parent.name, file.name.partition(".")[0]):  # The file may be named after a namespace.
+        if resource := known.get(word.lower().replace("-", "")):
+            return {"apiVersion": resource.api_version, "kind": f"{resource.kind}List"}
+    return {}
+
+
 def items_in(pieces: Iterable[Piece], name: str) -> Iterator[Item]:
     untyped: list[tuple[Any, str]] = []  # items that came before their list's kind
+    named_list = cache(partial(_list_named_by, name))
     for value, line, key, header in pieces:
         origin = f"{name}:{line}"
         if key is None:
@@ -101,5 +116,7 @@ def items_in(pieces: Iterable[Piece], name: str) -> Iterator[Item]:
             key == "items" and isinstance(value, dict) and not value.get("kind") and not all(_implied_type(key, header))
         ):
             untyped.append((value, origin))
+        elif not key and isinstance(value, dict) and not value.get("kind") and dig(value, "metadata", "uid"):
+            yield from _member(value, origin, "items", named_list())
         else:
             yield from _member(value, origin, key, header)
