@@ -15,7 +15,7 @@ from kubesim.kube.errors import UserError
 @options.scheduler_config
 @offline_command
 def command(offline: Offline, names: tuple[str, ...], selector: str, scheduler_config: Path | None) -> None:
-    """On a copy, lose these nodes: who moves where? Exits with 1 if a pod is stranded, blocked or lost."""
+    """On a copy, lose these nodes: who moves where? Exits with 1 if a pod is blocked or left without a node."""
     from kubesim.simulation.questions.drain import chosen_nodes, drain
     from kubesim.simulation.questions.wording import drain_report
 
@@ -24,4 +24,4 @@ def command(offline: Offline, names: tuple[str, ...], selector: str, scheduler_c
     cluster = offline.load(scheduler_config)
     answer = drain(cluster, chosen_nodes(cluster, names, selector))
     give_answer(offline, drain_report(answer))
-    sys.exit(bool(answer["stranded"] or answer["blocked"] or answer["lost"]))
+    sys.exit(any(answer[outcome] for outcome in ("stranded", "blocked", "lost", "displaced")))

@@ -10,7 +10,9 @@ from kubesim.kube.resources import PODS
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.importing.manifests import apply_all, ensure_namespace
 from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions.additions import prepare
 from kubesim.simulation.questions.ledger import PodLedger, explain
+from kubesim.simulation.questions.steady import keep_pods_steady
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
 LARGEST_BATCH = 1000
@@ -20,6 +22,9 @@ _TEMPLATE_PATHS = {
     **dict.fromkeys(("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "Job"), ("spec", "template")),
 }
 _PREFIX = "copy-of-"
+# Admission fills in the first three again, from this cluster's classes.
+_NOT_COPIED = ("priority", "preemptionPolicy", "overhead", "nodeName", "ephemeralContainers")
+_LIFETIME_ANNOTATIONS = ("kubesim.io/", "helm.sh/hook")
 
 
 def _model_pod(item: Item) -> Object:
@@ -28,15 +33,16 @@ def _model_pod(item: Item) -> Object:
     template = dig(obj, *_TEMPLATE_PATHS[obj["kind"]])
     if not isinstance(dig(template, "spec"), dict) or not isinstance(obj.get("metadata"), dict):
         raise UserError(f"{item.origin}: the {obj['kind']} has no metadata or no pod spec")
-    # Admission fills these in again, from this cluster's classes.
-    spec = {
-        k: v for k, v in template["spec"].items() if k not in ("nodeName", "priority", "preemptionPolicy", "overhead")
-    }
+    spec = {key: value for key, value in template["spec"].items() if key not in _NOT_COPIED}
     for claim in dig(obj, "spec", "volumeClaimTemplates") or ():  # Each copy gets claims of its own.
         name = dig(claim, "metadata", "name")
         own = {"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": dig(claim, "spec")}}}
         spec["volumes"] = [*(each for each in spec.get("volumes") or () if dig(each, "name") != name), own]
+    annotations = dig(template, "metadata", "annotations")
+    if isinstance(annotations, dict):  # A plugin or an extender may read them.
+        annotations = {key: text for key, text in annotations.items() if not key.startswith(_LIFETIME_ANNOTATIONS)}
     metadata = {
+        "annotations": annotations,
         "generateName": f"{_PREFIX}{str(obj['metadata'].get('name', 'pod'))[:40].rstrip('.')}-",
         "namespace": obj["metadata"].get("namespace") or "default",
         "labels": dig(template, "metadata", "labels"),
@@ -58,7 +64,9 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
             f"--pod: {source} must hold exactly one of {', '.join(_TEMPLATE_PATHS)}; it has {len(subjects)}"
         )
     registry, model = cluster.server.registry, _model_pod(subjects[0])
-    apply_all(registry, [item for item in items if item is not subjects[0]])
+    keep_pods_steady(cluster)
+    needed, _ = prepare(registry, items)
+    apply_all(registry, [item for item in needed if item.obj["kind"] not in _TEMPLATE_PATHS])
     ensure_namespace(registry, str(model["metadata"]["namespace"]))
     cluster.settle()
     registry.write_hooks.append(_never_preempt)

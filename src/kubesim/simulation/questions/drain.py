@@ -6,25 +6,23 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from kubesim.apiserver.selection import Selection
-from kubesim.kube import marks, resources, writes
+from kubesim.kube import marks, writes
 from kubesim.kube.errors import ApiError, UserError
-from kubesim.kube.objects import Object, controller_of, dig, is_finished, is_terminating, key_of, labels_of
+from kubesim.kube.objects import Object, controller_of, dig, is_finished, is_terminating, key_of
 from kubesim.kube.resources import DISRUPTION_BUDGETS, NODES, PODS
-from kubesim.kube.selectors import selector_from
 from kubesim.kube.writes import Write
 from kubesim.simulation.caveats import caveats_of
-from kubesim.simulation.draining import belongs_to_node
+from kubesim.simulation.draining import belongs_to_node, set_unschedulable
 from kubesim.simulation.local import LocalCluster
-from kubesim.simulation.questions.ledger import Fate, PodLedger, is_healthy, named, owner_uid
-from kubesim.simulation.questions.stand_ins import recreate, stored_owner, wake
+from kubesim.simulation.questions.budgets import Budgets
+from kubesim.simulation.questions.ledger import Fate, PodLedger, named, owner_uid
+from kubesim.simulation.questions.stand_ins import AbsentControllers, AbsentWebhooks, keeps_its_name, wake
+from kubesim.simulation.questions.steady import keep_pods_steady
 from kubesim.simulation.settings import CONTROLLERS
 
-# Their controllers replace a pod here. Any other owner's pod is recreated as it was.
-_REPLACING = {
-    each.kind: each for each in (resources.REPLICA_SETS, resources.REPLICATION_CONTROLLERS, resources.STATEFUL_SETS)
-}
-# A Job's new pod would soon finish and give its room to others. A budget cannot be counted over owners that are absent.
+# A Job may count an eviction as its failure, and is taken to replace the pod. `Budgets` keeps the budgets.
 _CONTROLLERS = "*,-job-controller,-disruption-controller"
+_ONLY_ONCE_DELETED = "It fits once the drained nodes are deleted, but not while they are only cordoned:"
 
 
 def chosen_nodes(cluster: LocalCluster, names: Sequence[str], selector: str) -> list[str]:
@@ -41,33 +39,7 @@ def chosen_nodes(cluster: LocalCluster, names: Sequence[str], selector: str) -> 
     return sorted({*names, *matching})
 
 
-class _Budgets:
-    """Keeps each budget's status in step with the drain, starting from the status that it came with."""
-
-    def __init__(self, cluster: LocalCluster, ledger: PodLedger) -> None:
-        self._cluster, self._ledger = cluster, ledger
-        budgets = (record.obj for record in cluster.server.store.records(DISRUPTION_BUDGETS.name))
-        self._budgets = [(budget, selector_from(budget["spec"].get("selector"))) for budget in budgets]
-
-    def covering(self, pod: Object) -> list[Object]:
-        namespace, labels = key_of(pod)[0], labels_of(pod)
-        return [each for each, selector in self._budgets if key_of(each)[0] == namespace and selector.matches(labels)]
-
-    def update(self, budget: Object) -> None:
-        namespace, selector, status = key_of(budget)[0], selector_from(budget["spec"].get("selector")), budget["status"]
-        healthy = status["currentHealthy"] + sum(
-            (not fate.gone and is_healthy(fate.pod)) - is_healthy(fate.before)
-            for fate in self._ledger.fates.values()
-            if key_of(fate.pod)[0] == namespace and selector.matches(labels_of(fate.pod))
-        )
-        # A budget that allowed nothing though it had pods to spare is one that its controller could not work out.
-        is_stuck = not status["disruptionsAllowed"] and status["currentHealthy"] > status["desiredHealthy"]
-        allowed = 0 if is_stuck or not status["expectedPods"] else max(healthy - status["desiredHealthy"], 0)
-        changes = {"currentHealthy": max(healthy, 0), "disruptionsAllowed": allowed, "disruptedPods": None}
-        self._cluster.server.registry.perform(writes.patch(DISRUPTION_BUDGETS, budget, {"status": changes}, "status"))
-
-
-def _evict(cluster: LocalCluster, pod: Object) -> str | None:
+def _evict(cluster: LocalCluster, absent: AbsentControllers, pod: Object) -> str | None:
     """Why not, if it is refused."""
     registry, store, (namespace, name) = cluster.server.registry, cluster.server.store, key_of(pod)
     body = {"metadata": {"name": name}, "deleteOptions": {"gracePeriodSeconds": 0}}
@@ -78,13 +50,12 @@ def _evict(cluster: LocalCluster, pod: Object) -> str | None:
     if held := store.get(PODS.name, (namespace, name)):  # by the finalizer of a controller that is not here
         with store.transaction():
             store.remove(PODS.name, held)
-    owner = controller_of(pod)
-    if owner and not (owner["kind"] in _REPLACING and stored_owner(cluster, pod, _REPLACING[owner["kind"]])):
-        recreate(cluster, pod, pod["spec"])
+    absent.replace(pod)
     return None
 
 
 def _prepare(cluster: LocalCluster, nodes: list[str]) -> None:
+    keep_pods_steady(cluster)
     for budget in [record.obj for record in cluster.server.store.records(DISRUPTION_BUDGETS.name)]:
         if (
             marks.is_dormant(budget)
@@ -94,34 +65,54 @@ def _prepare(cluster: LocalCluster, nodes: list[str]) -> None:
     cluster.settle()
     cluster.restart(CONTROLLERS, replace(cluster.settings, controllers=_CONTROLLERS))
     cluster.settle()
-    for name in nodes:
+    for record in filter(None, [cluster.server.store.get(NODES.name, ("", name)) for name in nodes]):
+        set_unschedulable(cluster.server.registry, record.obj, True)
+        # Or a pod that tolerates the cordon would move to a node that is about to go.
         cluster.server.registry.perform(
-            Write("patch", NODES, "", name, {"spec": {"unschedulable": True}}, "", writes.MERGE_PATCH)
+            writes.patch(NODES, record.obj, {"status": {"allocatable": {"pods": "0"}}}, "status")
         )
 
 
-def _outcomes(ledger: PodLedger, evicted: list[Object]) -> Iterator[tuple[str, Object]]:
-    new_pods: dict[str, deque[Fate]] = {}
+def _outcomes(ledger: PodLedger, evicted: list[Object], nodes: set[str]) -> Iterator[tuple[str, Object]]:
+    def lineage(pod: Object) -> tuple[str, str]:
+        return owner_uid(pod), key_of(pod)[1] if keeps_its_name(pod) else ""
+
+    new_pods: dict[tuple[str, str], deque[Fate]] = {}
     for fate in ledger.new_pods():
-        if not fate.gone:
-            new_pods.setdefault(owner_uid(fate.pod), deque()).append(fate)
+        if not (fate.gone or fate.was_preempted):
+            new_pods.setdefault(lineage(fate.pod), deque()).append(fate)
+    claimed = set()
     for pod in evicted:
-        row, candidates = _whence(pod), new_pods.get(owner_uid(pod), deque())
-        namesake = next((each for each in candidates if key_of(each.pod) == key_of(pod)), None)
+        row, candidates = _whence(pod), new_pods.get(lineage(pod))
         if controller_of(pod) is None:
             yield "lost", row
         elif not candidates:
-            event = ledger.failed_creations.get(owner_uid(pod))
-            why = event["message"] if event else f"Its {dig(controller_of(pod), 'kind')} has not replaced it."
-            yield "stranded", {**row, "replacement": None, "message": why, "why": why, "suggestions": []}
+            yield "stranded", {**row, "replacement": None, **_unexplained(_why_not_replaced(ledger, pod))}
         else:
-            candidates.remove(fate := namesake or candidates[0])
+            claimed.add(key_of((fate := candidates.popleft()).pod))
             row["replacement"] = key_of(fate.pod)[1]
-            yield (
-                ("moved", {**row, "to": fate.node})
-                if fate.node
-                else ("stranded", {**row, **ledger.why_pending(fate.pod)})
-            )
+            if fate.node in nodes:
+                yield "stranded", {**row, **_unexplained(f"Its template sets nodeName to {fate.node}.")}
+            elif fate.node:
+                yield "moved", {**row, "to": fate.node}
+            else:
+                yield "stranded", {**row, **ledger.why_pending(fate.pod, _ONLY_ONCE_DELETED)}
+    yield from (("displaced", named(fate.pod)) for fate in ledger.displaced() if key_of(fate.pod) not in claimed)
+    for fate in ledger.fates.values():
+        if fate.was_preempted and controller_of(fate.pod) is None:
+            yield "lost", _whence(fate.pod)
+
+
+def _why_not_replaced(ledger: PodLedger, pod: Object) -> str:
+    if event := ledger.failed_creations.get(owner_uid(pod)):
+        return str(event["message"])
+    if keeps_its_name(pod):
+        return "Its StatefulSet has not replaced it: it makes pods in order, each once those before it are ready."
+    return f"Its {dig(controller_of(pod), 'kind')} has not replaced it."
+
+
+def _unexplained(why: str) -> Object:
+    return {"message": why, "why": why, "suggestions": []}
 
 
 def _whence(pod: Object) -> Object:
@@ -132,7 +123,7 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
     """As `kubectl drain --force --ignore-daemonsets` on all of them at once, retrying until nothing more can go."""
     store = cluster.server.store
     _prepare(cluster, nodes)
-    answer: Object = {key: [] for key in ("moved", "stranded", "blocked", "lost", "ignored")}
+    answer: Object = {key: [] for key in ("moved", "stranded", "blocked", "lost", "displaced", "ignored")}
     waiting, evicted = [], list[Object]()
     for pod in sorted((r.obj for node in nodes for r in store.find(PODS.name, ("spec.nodeName", node))), key=key_of):
         if belongs_to_node(pod):
@@ -140,13 +131,14 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
         elif not (is_finished(pod) or is_terminating(pod)):
             waiting.append(pod)
     ledger = PodLedger(cluster)
-    budgets = _Budgets(cluster, ledger)
+    budgets, absent = Budgets(cluster, ledger), AbsentControllers(cluster, ledger)
+    webhooks = AbsentWebhooks(cluster, waiting)
     while True:
         for budget in {key_of(each): each for pod in waiting for each in budgets.covering(pod)}.values():
             budgets.update(budget)
-        tried = [(pod, _evict(cluster, pod)) for pod in waiting]
+        tried = [(pod, _evict(cluster, absent, pod)) for pod in waiting]
         evicted += (pod for pod, refusal in tried if refusal is None)
-        cluster.settle()
+        absent.settle()
         refused = [(pod, why) for pod, why in tried if why and store.get(PODS.name, key_of(pod))]
         if len(refused) == len(waiting):
             break
@@ -157,6 +149,11 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
     with store.transaction():  # Or each stranded pod's nearest miss would be the node that it has just left.
         for record in filter(None, [store.get(NODES.name, ("", name)) for name in nodes]):
             store.remove(NODES.name, record)
-    for outcome, row in _outcomes(ledger, evicted):
+    for outcome, row in _outcomes(ledger, evicted, set(nodes)):
         answer[outcome].append(row)
-    return {**answer, "nodes": nodes, "preempted": ledger.preempted(), "caveats": caveats_of(store)}
+    caveats = caveats_of(store)
+    if webhooks.injected:
+        caveats.append(
+            "Some pods ask for other resources than their template, as after a webhook. So do their replacements."
+        )
+    return {**answer, "nodes": nodes, "preempted": ledger.preempted(), "caveats": caveats}

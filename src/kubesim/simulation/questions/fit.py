@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Object, controller_of, dig, key_of
-from kubesim.kube.resources import CRON_JOBS, JOBS, PODS, REPLICA_SETS
+from kubesim.kube.objects import Key, Object, controller_of, dig, key_of
+from kubesim.kube.resources import JOBS, PODS, REPLICA_SETS
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.importing.manifests import apply_all
 from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions.additions import prepare
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named
 from kubesim.simulation.questions.new_nodes import NodeAdder
-from kubesim.simulation.sources.items import NOTE_KIND, Item
+from kubesim.simulation.questions.shortfalls import held_back_by, pods_not_made
+from kubesim.simulation.questions.stand_ins import AbsentControllers
+from kubesim.simulation.questions.steady import keep_pods_steady
+from kubesim.simulation.sources.items import Item
 
 MAX_NEW_NODES = 5000
 
@@ -20,6 +24,8 @@ class _Trial:
 
     def __init__(self, cluster: LocalCluster, manifests: list[Item]) -> None:
         self.ledger = PodLedger(cluster)
+        self.not_created: list[Object] = []
+        self.caveats: list[str] = []
         self.refusals: list[str] = []
         self.ours: list[Fate] = []
         self.others_pending: list[Fate] = []
@@ -30,7 +36,7 @@ class _Trial:
                 raise
             self.refusals.append(error.message)
             return
-        cluster.settle()
+        AbsentControllers(cluster, self.ledger, JOBS).settle()
         store = cluster.server.store
         family = {record.obj["metadata"]["uid"] for record in applied}
         for replica_set in (record.obj for record in store.records(REPLICA_SETS.name)):
@@ -42,55 +48,51 @@ class _Trial:
                     self.ledger.fates.setdefault(pod["metadata"]["uid"], Fate(pod, pod))
         for uid, fate in self.ledger.fates.items():
             if uid in family or dig(controller_of(fate.pod), "uid") in family:
-                if fate.is_pending or (fate.node and not (fate.before and fate.before["spec"].get("nodeName"))):
+                is_newly_placed = fate.node and not (fate.before and fate.before["spec"].get("nodeName"))
+                was_replaced = (fate.gone or fate.was_preempted) and controller_of(fate.pod)
+                if fate.is_pending or (is_newly_placed and not was_replaced):
                     self.ours.append(fate)
             elif fate.is_pending and fate.before is None:
                 self.others_pending.append(fate)
         self.refusals += _still_refused(cluster, self.ledger, family)
+        for workload in filter(None, (_current(cluster, record.obj, record.key) for record in applied)):
+            if count := pods_not_made(workload):
+                if field := held_back_by(workload):
+                    title = f"{workload['kind']} {'/'.join(key_of(workload))}"
+                    self.caveats.append(f"{title} sets {field}, and {count:,} of its pods were not tried.")
+                else:
+                    self.not_created.append({"kind": workload["kind"], **named(workload), "pods": count})
 
     @property
     def unplaced(self) -> list[Fate]:
-        return [fate for fate in self.ours if fate.is_pending or (fate.was_preempted and not controller_of(fate.pod))]
+        return [fate for fate in self.ours if fate.is_pending or fate.was_preempted]
 
     @property
     def fits(self) -> bool:
-        return not self.refusals and not self.unplaced
+        return not (self.refusals or self.unplaced or self.not_created)
+
+
+def _current(cluster: LocalCluster, typed: Object, key: Key) -> Object | None:
+    """The stored object, if it is of a built-in kind."""
+    strategy = cluster.server.registry.catalog.for_kind(typed["apiVersion"], typed["kind"])
+    record = cluster.server.store.get(strategy.storage, key) if strategy and strategy.is_builtin else None
+    return record.obj if record else None
 
 
 def _still_refused(cluster: LocalCluster, ledger: PodLedger, family: set[str]) -> Iterator[str]:
     """A creation that failed and later succeeded, as in a rollout under a quota, is no refusal."""
     for uid, event in ledger.failed_creations.items():
         about = event["involvedObject"]
-        strategy = cluster.server.registry.catalog.for_kind(about["apiVersion"], about["kind"])
-        record = cluster.server.store.get(strategy.storage, (about["namespace"], about["name"])) if strategy else None
-        if uid in family and record and _lacks_pods(record.obj):
+        workload = _current(cluster, about, (about["namespace"], about["name"])) if uid in family else None
+        if workload and pods_not_made(workload):
             yield f"{about['kind']} {about['namespace']}/{about['name']}: {event['message']}"
-
-
-def _lacks_pods(workload: Object) -> bool:
-    spec, status = workload["spec"], workload["status"]
-    if workload["kind"] == JOBS.kind:
-        return "completionTime" not in status
-    wanted = spec.get("replicas", status.get("desiredNumberScheduled", 0))
-    return bool(status.get("replicas", status.get("currentNumberScheduled", 0)) < wanted)
-
-
-def _with_one_run_of_each_cron_job(manifests: list[Item]) -> Iterator[Item]:
-    for item in manifests:
-        yield item
-        if item.obj["kind"] == CRON_JOBS.kind and isinstance(metadata := item.obj.get("metadata"), dict):
-            identity = {"name": f"{metadata.get('name')}-trial", "namespace": metadata.get("namespace")}
-            spec = dig(item.obj, "spec", "jobTemplate", "spec")
-            yield Item(
-                {"apiVersion": JOBS.api_version, "kind": JOBS.kind, "metadata": identity, "spec": spec}, item.origin
-            )
 
 
 def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, first: _Trial) -> int | None:
     """Doubles the count until they fit, then narrows it down. None if more nodes have stopped helping."""
 
     def trial_with(count: int) -> _Trial:
-        cluster = base.fork()
+        cluster = keep_pods_steady(base.fork())
         adder.add(cluster, count)
         return _Trial(cluster, manifests)
 
@@ -98,12 +100,15 @@ def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, f
         return sum(dig(controller_of(fate.pod), "kind") != "DaemonSet" for fate in trial.ours if fate.node)
 
     # Pods that were already Pending may take the first new nodes, and a template may be of no use to these.
-    patience = len(base.server.store.find(PODS.name, ("spec.nodeName", ""))) + adder.kinds
-    too_few, enough, before = 0, 1, first
+    # A gang, or a spread with minDomains, gains nothing until there is room for all of it.
+    patience = len(base.server.store.find(PODS.name, ("spec.nodeName", ""))) + adder.kinds * max(len(first.unplaced), 1)
+    too_few, enough, most_placed, last_gain = 0, 1, placed(first), 0
     while not (trial := trial_with(enough)).fits:
-        if enough == MAX_NEW_NODES or (enough - too_few >= patience and placed(trial) <= placed(before)):
+        if placed(trial) > most_placed:
+            most_placed, last_gain = placed(trial), enough
+        if enough == MAX_NEW_NODES or enough - last_gain >= patience:
             return None
-        too_few, enough, before = enough, min(2 * enough, MAX_NEW_NODES), trial
+        too_few, enough = enough, min(2 * enough, MAX_NEW_NODES)
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
         too_few, enough = (too_few, middle) if trial_with(middle).fits else (middle, enough)
@@ -111,12 +116,10 @@ def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, f
 
 
 def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | None = None) -> Object:
-    cluster.settle()
-    given = [item for item in additions if item.obj["kind"] != NOTE_KIND]
-    manifests, caveats = list(_with_one_run_of_each_cron_job(given)), caveats_of(cluster.server.store)
-    if len(manifests) > len(given):
-        caveats.append("Each CronJob was tried as one run of its Job.")
-    trial = _Trial(cluster.fork() if templates else cluster, manifests)
+    keep_pods_steady(cluster).settle()
+    manifests, assumed = prepare(cluster.server.registry, additions)
+    trial = _Trial(keep_pods_steady(cluster.fork()) if templates else cluster, manifests)
+    caveats = [*caveats_of(cluster.server.store), *assumed, *trial.caveats]
     if any(fate.came_bound for fate in trial.ours):
         caveats.append(
             "A pod that sets nodeName is not scheduled, and the kubelet's own check for room is not modelled."
@@ -136,6 +139,7 @@ def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | No
             _row(trial.ledger, fate, id(fate) in unplaced) for fate in sorted(trial.ours, key=lambda f: key_of(f.pod))
         ],
         "refused": trial.refusals,
+        "notCreated": trial.not_created,
         "preempted": trial.ledger.preempted(),
         "displaced": [named(fate.pod) for fate in trial.others_pending],
         "nodesNeeded": nodes_needed,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from kubesim.apiserver.store import Change
-from kubesim.kube.objects import EMPTY, Object, condition_of, controller_of, is_finished, is_terminating, key_of
+from kubesim.kube.objects import EMPTY, Object, condition_of, controller_of, dig, is_finished, is_terminating, key_of
 from kubesim.kube.resources import EVENTS, PODS
 from kubesim.simulation import explanation
 from kubesim.simulation.local import LocalCluster
@@ -75,16 +75,27 @@ class PodLedger:
     def new_pods(self) -> Iterator[Fate]:
         return (fate for fate in self.fates.values() if fate.before is None)
 
+    def displaced(self) -> list[Fate]:
+        """The victims' replacements that have no node."""
+        bereft = {owner_uid(fate.pod) for fate in self.fates.values() if fate.was_preempted}
+        return [fate for fate in self.new_pods() if fate.is_pending and owner_uid(fate.pod) in bereft]
+
     def preempted(self) -> list[Object]:
         return [{**named(fate.pod), "node": fate.node} for fate in self.fates.values() if fate.was_preempted]
 
-    def why_pending(self, pod: Object) -> Object:
-        """Kubernetes' `message`, and from the explanation of the first pod of each owner `why` and `suggestions`."""
+    def why_pending(self, pod: Object, if_it_fits_now: str = "") -> Object:
+        """Kubernetes' `message`, and from the explanation of the first of its like `why` and `suggestions`."""
         message = (condition_of(pod, "PodScheduled") or EMPTY).get("message")
-        if (group := owner_uid(pod)) not in self._reasons and len(self._reasons) < MAX_EXPLAINED:
+        # A StatefulSet's pods differ in their volumes, and a DaemonSet's in their nodes.
+        is_unique = dig(controller_of(pod), "kind") in ("StatefulSet", "DaemonSet")
+        group = pod["metadata"]["uid"] if is_unique else owner_uid(pod)
+        if group not in self._reasons and len(self._reasons) < MAX_EXPLAINED:
             explained = explain(self._cluster, pod)
             suggestions = [each["text"] for each in explained["suggestions"]]
-            self._reasons[group] = {"why": explained["summary"], "suggestions": suggestions}
+            why = explained["summary"]
+            if if_it_fits_now and dig(explained, "counts", "feasible") and explained["state"] == "pending":
+                why = f"{if_it_fits_now} {message}"
+            self._reasons[group] = {"why": why, "suggestions": suggestions}
         return {"message": message, **self._reasons.get(group, {"why": message, "suggestions": []})}
 
 

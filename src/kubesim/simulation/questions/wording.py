@@ -36,6 +36,11 @@ def fit_report(answer: Object, *, with_template: bool) -> Report:
     else:
         short = f": {len(pending):,} of {counted(len(pods), 'pod')} would stay Pending" if pending else ""
         headlines = [f"It does not fit{short}.", *answer["refused"]]
+        headlines += (
+            f"{each['kind']} {each['namespace']}/{each['name']} would stop with "
+            f"{counted(each['pods'], 'pod')} still to make."
+            for each in answer["notCreated"]
+        )
         if answer["nodesNeeded"]:
             headlines.append(f"It would fit with {counted(answer['nodesNeeded'], 'more node')} like the template.")
         elif with_template:
@@ -62,7 +67,7 @@ def capacity_report(answer: Object) -> Report:
 
 
 def drain_report(answer: Object) -> Report:
-    outcomes = ("moved", "stranded", "blocked", "lost", "preempted", "ignored")
+    outcomes = ("moved", "stranded", "blocked", "lost", "preempted", "displaced", "ignored")
     counts = Counter({outcome: len(answer[outcome]) for outcome in outcomes[:-1]})
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
     headline = f"Draining {counted(len(answer['nodes']), 'node')}: " + (
@@ -73,6 +78,7 @@ def drain_report(answer: Object) -> Report:
         _pod_table("Blocked by a disruption budget", answer["blocked"], ON="from", WHY="message"),
         _pod_table("Lost, since no controller would recreate them", answer["lost"], FROM="from"),
         _pod_table("Preempted to make room", answer["preempted"], NODE="node"),
+        _pod_table("Their replacements left Pending", answer["displaced"]),
         _pod_table("Moved", answer["moved"], FROM="from", TO="to"),
         _pod_table("DaemonSet and static pods, which go with their node", answer["ignored"], ON="from"),
     ]

@@ -1,0 +1,80 @@
+"""Turns the manifests that a question is about into those to apply."""
+
+from collections.abc import Iterable, Iterator
+
+from kubesim.apiserver.registry import Registry
+from kubesim.kube import resources
+from kubesim.kube.errors import UserError
+from kubesim.kube.objects import Object, dig
+from kubesim.kube.resources import CRDS, CRON_JOBS, JOBS, SERVICES
+from kubesim.simulation.sources.items import NOTE_KIND, Item
+
+REPLICATED = {
+    each.kind: each
+    for each in (
+        resources.DEPLOYMENTS,
+        resources.REPLICA_SETS,
+        resources.REPLICATION_CONTROLLERS,
+        resources.STATEFUL_SETS,
+        resources.DAEMON_SETS,
+    )
+}
+_WHOLE = {"$patch": "replace"}
+
+
+def prepare(registry: Registry, given: Iterable[Item]) -> tuple[list[Item], list[str]]:
+    """Also the caveats. A custom resource whose definition is nowhere to be found is left out."""
+    items = [item for item in given if item.obj["kind"] != NOTE_KIND]
+    builtin_groups = {each.resource.group for each in registry.catalog if each.is_builtin}
+    defined = [dig(item.obj, "spec", "names", "kind") for item in items if item.obj["kind"] == CRDS.kind]
+    manifests, custom_kinds = list[Item](), set[str]()
+    for item in items:
+        api_version, kind = item.obj["apiVersion"], item.obj["kind"]
+        if "." in (group := api_version.rpartition("/")[0]) and group not in builtin_groups:
+            custom_kinds.add(kind)
+            if kind not in defined and not registry.catalog.for_kind(api_version, kind):
+                continue
+        manifests += [item._replace(obj=_as_change(registry, item.obj)), *_one_run(item)]
+    if items and not manifests:
+        raise UserError(f"{items[0].origin}: no kind {items[0].obj['kind']} is served, so there is nothing to try")
+    caveats = list(_caveats([item.obj for item in items]))
+    if custom_kinds:
+        caveats.append(f"No operator runs here, so any pods of {', '.join(sorted(custom_kinds))} are not counted.")
+    return manifests, caveats
+
+
+def _caveats(objects: list[Object]) -> Iterator[str]:
+    kinds = {obj["kind"] for obj in objects}
+    if CRON_JOBS.kind in kinds:
+        yield "Each CronJob was tried as one run of its Job."
+    if kinds & {CRON_JOBS.kind, JOBS.kind}:
+        yield "A Job was tried with all its parallel pods at once. With less room it may still finish, more slowly."
+    if "HorizontalPodAutoscaler" in kinds:
+        yield "No autoscaler runs here, so each workload has the replicas that it states."
+
+
+def _one_run(item: Item) -> Iterator[Item]:
+    if item.obj["kind"] == CRON_JOBS.kind and isinstance(metadata := item.obj.get("metadata"), dict):
+        identity = {"name": f"{metadata.get('name')}-trial", "namespace": metadata.get("namespace")}
+        spec = dig(item.obj, "spec", "jobTemplate", "spec")
+        yield Item({"apiVersion": JOBS.api_version, "kind": JOBS.kind, "metadata": identity, "spec": spec}, item.origin)
+
+
+def _as_change(registry: Registry, manifest: Object) -> Object:
+    """A merge would keep the container or the selector that the manifest has dropped, and confuse equal ports."""
+    kind, spec = manifest["kind"], manifest.get("spec")
+    resource = SERVICES if kind == SERVICES.kind else REPLICATED.get(kind)
+    key = str(dig(manifest, "metadata", "namespace") or "default"), str(dig(manifest, "metadata", "name"))
+    if not (resource and resource.api_version == manifest["apiVersion"] and isinstance(spec, dict)):
+        return manifest
+    if not registry.store.get(resource.name, key):
+        return manifest
+    if resource == SERVICES:
+        ports = spec.get("ports")
+        return {**manifest, "spec": {**spec, "ports": [*ports, _WHOLE]}} if isinstance(ports, list) else manifest
+    if not (spec.get("selector") and isinstance(dig(spec, "template", "spec"), dict)):
+        return manifest  # A part of a manifest, which can only be meant as a patch.
+    # The replicas may be an autoscaler's, and the template's annotations those of `kubectl rollout restart`.
+    template = {**spec["template"], "spec": {**spec["template"]["spec"], **_WHOLE}}
+    whole = {key: {**spec[key], **_WHOLE} for key in ("strategy", "updateStrategy") if isinstance(spec.get(key), dict)}
+    return {**manifest, "spec": {**spec, **whole, "template": template}}
