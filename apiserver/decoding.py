@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import Any
 
+import orjson
+
 from kubesim.apiserver.defaults import DEFAULTS
 from kubesim.apiserver.ownership.field_sets import is_well_formed
 from kubesim.kube.errors import quoted
@@ -129,6 +131,8 @@ _LEAVES: dict[str, Decoder] = {
     "JSONSchemaPropsOrStringArray": partial(_schema_or, list),
     "FieldsV1": lambda value, _: value if is_well_formed(value) else None,
 }
+_REPEATED = {f"core.v1.{name}" for name in ("Container", "EnvVar", "PodCondition", "NodeCondition", "Toleration")}
+_MAX_REMEMBERED, _LONGEST_REMEMBERED = 512, 4096
 _decoders: dict[Shape, Decoder] = {}
 
 
@@ -150,7 +154,25 @@ def _list_decoder(shape: Shape, item: Shape) -> Decoder:
             raise _wrong_type(value, _spelling(shape))
         return [_zero(item) if each is None else decode_item(each, unknown) for each in value]
 
-    return decode
+    return _remembering(decode) if item.name in _REPEATED else decode
+
+
+def _remembering(decode: Decoder) -> Decoder:
+    """Replicas repeat these lists, and to parse a known result costs a tenth of working it out."""
+    results: dict[bytes, bytes] = {}
+
+    def decode_or_recall(value: Any, unknown: list[str]) -> Any:
+        if known := results.get(text := orjson.dumps(value)):
+            return orjson.loads(known)
+        before = len(unknown)
+        result = decode(value, unknown)
+        if len(unknown) == before and len(text) <= _LONGEST_REMEMBERED:
+            if len(results) == _MAX_REMEMBERED:
+                results.clear()
+            results[bytes(memoryview(text))] = bytes(memoryview(orjson.dumps(result)))
+        return result
+
+    return decode_or_recall
 
 
 def _map_decoder(shape: Shape, item: Shape, decode_item: Decoder) -> Decoder:
@@ -189,9 +211,15 @@ def zero_value(shape: Shape) -> Object:
     }
 
 
+def _zero_maker(field: Field) -> Callable[[], Any]:
+    zero = None if field.pointer else _zero(field.shape)
+    return partial(orjson.loads, orjson.dumps(zero)) if isinstance(zero, dict) else lambda: zero
+
+
 def _struct_decoder(shape: Shape) -> Decoder:
     set_defaults = DEFAULTS.get(shape.name)
     always = [(name, field) for name, field in shape.fields.items() if _is_always_written(field)]
+    zeros: dict[str, Callable[[], Any]] = {}
     # Filled as fields are met: most of a Pod's hundreds of nested types never are.
     compiled: dict[str, tuple[type | None, Decoder, bool]] = {}
 
@@ -223,7 +251,7 @@ def _struct_decoder(shape: Shape) -> Decoder:
                 result[name] = item
         for name, field in always:
             if name not in result:
-                result[name] = None if field.pointer else _zero(field.shape)
+                result[name] = (zeros.get(name) or zeros.setdefault(name, _zero_maker(field)))()
         if set_defaults:
             set_defaults(result)
         return result

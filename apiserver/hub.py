@@ -46,6 +46,10 @@ class Link:
         """None once the component has seen everything and has nothing left to do."""
         return self._busy or ("catching up" if self._has_news() or self._seen < self._sent else None)
 
+    @property
+    def backlog(self) -> int:
+        return len(self._changes)
+
     def close(self) -> None:
         self.closed = True
         self.stirred.set()
@@ -75,7 +79,7 @@ class Link:
             rest = {"listed": self._listed, "results": self._results, "questions": self._questions}
             self._results, self._questions = [], []
         self._sent += 1
-        changes = b",".join([opening + record.json + b"]" for opening, record in taken])
+        changes = b",".join([opening + record.json_for_components() + b"]" for opening, record in taken])
         return b'{"changes":[%b],%b' % (changes, orjson.dumps(rest)[1:])
 
     def receive(self, frame: Object) -> None:

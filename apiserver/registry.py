@@ -40,10 +40,15 @@ class Registry:
         self.admission = Admission(self)
         self.write_hooks: list[WriteHook] = []
         self._handlers = handlers
+        self._routes: dict[tuple[Strategy, str, str], Handler] = {}
 
     def handle(self, request: Request) -> Reply:
         """All of the request takes effect, or none. Raises ApiError."""
-        handler = self._handler(request)
+        key = request.strategy, request.subresource, request.verb
+        if (handler := self._routes.get(key)) is None:
+            handler = self._handler(request)
+            if request.strategy.is_builtin:
+                self._routes[key] = handler
         with self.store.transaction(keep=not request.dry_run):
             return handler(self, request)
 

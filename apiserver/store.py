@@ -18,11 +18,12 @@ HISTORY_PER_RESOURCE = 20_000
 # Twice the pods of the largest cluster that Kubernetes supports. A runaway workload stops here, not at the last byte.
 MAX_OF_ONE_RESOURCE = 300_000
 MAX_OBJECTS = 1_000_000
+PACKED_RESOURCES = ("events",)  # numerous, and seldom read
 _BEFORE_REVISION = b'"metadata":{"resourceVersion":"'
 
 
 class Record:
-    """One version of one object. Never changed, and encoded at most once."""
+    """One version of one object. Never changed, and encoded once while it is the current one."""
 
     __slots__ = ("_json", "_obj", "key", "revision", "terms")
 
@@ -50,6 +51,20 @@ class Record:
             # orjson's result keeps its whole working buffer; a copy is no larger than the text.
             self._json = bytes(memoryview(orjson.dumps(self._obj)))
         return self._json
+
+    def json_for_components(self) -> bytes:
+        """Without managedFields, half of the text. It is not kept, since most versions have no other reader."""
+        if (obj := self._obj) is None or "managedFields" not in obj["metadata"]:
+            return self.json
+        return orjson.dumps({**obj, "metadata": {**obj["metadata"], "managedFields": None}})
+
+    def pack(self) -> None:
+        self._json, self._obj = self.json, None
+
+    def retire(self) -> None:
+        """A version in the history keeps its dicts, which it mostly shares with the next, or else its text."""
+        if self._obj:
+            self._json = b""
 
 
 class Packed(NamedTuple):
@@ -218,6 +233,11 @@ class Store:
                 self._forgotten[change.storage] = history.popleft().record.revision
         for listener in self.listeners:
             listener(changes)
+        for storage, record, previous, _ in changes:
+            if previous:
+                previous.retire()
+            if storage in PACKED_RESOURCES:
+                record.pack()
 
     def _undo(self, mark: int) -> None:
         while len(self._staged) > mark:

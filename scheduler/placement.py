@@ -70,9 +70,13 @@ class Placer:
         if not len(order):
             return
         start = self.next_start % len(order)
-        order = np.concatenate((order[start:], order[:start]))
         wanted = nodes_to_find(len(order), cycle.profile.percentage_of_nodes) if cycle.profile.compares_nodes else 1
-        passed = feasible.take(order).nonzero()[0]
+        nearby = order[start : start + 2 * wanted]  # In a large cluster with room, the search ends among these.
+        if len(passed := feasible.take(nearby).nonzero()[0]) > wanted:
+            order = nearby
+        else:
+            order = np.concatenate((order[start:], order[:start]))
+            passed = feasible.take(order).nonzero()[0]
         # It stops on meeting one feasible node too many, and does not count that one.
         visited = int(passed[wanted]) if len(passed) > wanted else len(order)
         cycle.attempt.examined, cycle.attempt.feasible = order[:visited].copy(), order.take(passed[:wanted])
@@ -115,7 +119,7 @@ def _scores_of(plugin: Plugin, cycle: Cycle, nodes: NodeView) -> tuple[Ints, Int
     normalized = np.asarray(plugin.normalize_score(cycle, nodes, raw), np.int64)
     if raw.shape != (len(nodes),) or normalized.shape != raw.shape:
         raise ValueError(f"it must return one score for each of the {len(nodes)} nodes")
-    if normalized.view(np.uint64).max() > MAX_NODE_SCORE:  # Unsigned, a negative score is a huge one.
+    if np.count_nonzero(normalized.view(np.uint64) > MAX_NODE_SCORE):  # Unsigned, a negative score is a huge one.
         wrong = normalized.max() if normalized.max() > MAX_NODE_SCORE else normalized.min()
         raise AttemptError(
             f'plugin "{plugin.name}" returns an invalid score {wrong}, '

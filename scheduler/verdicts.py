@@ -19,7 +19,7 @@ class Verdicts:
     """Every filter judges every node, but as in Kubernetes only the first to reject a node speaks for it."""
 
     def __init__(self, size: int) -> None:
-        self.feasible: Mask = np.ones(size, np.bool_)
+        self.feasible: Mask = ~np.zeros(size, np.bool_)  # quicker than np.ones
         self.objections: list[Objection] = []  # in the order the filters ran; each rejects at least one node
 
     def add(self, plugin: str, rejection: Rejection) -> None:

@@ -7,7 +7,8 @@ import orjson
 from aiohttp import WSMsgType, web
 
 from kubesim.apiserver.http.context import HUB
-from kubesim.apiserver.hub import MANAGERS, Link
+from kubesim.apiserver.http.pacing import pause_after
+from kubesim.apiserver.hub import CHANGES_PER_FRAME, MANAGERS, Link
 from kubesim.kube.errors import ApiError
 from kubesim.kube.wiring.protocol import LINK_PATH
 
@@ -43,9 +44,10 @@ async def serve_link(request: web.Request) -> web.StreamResponse:
 async def _send_frames(link: Link, socket: web.WebSocketResponse) -> None:
     while not link.closed:
         link.stirred.clear()
+        waiting = link.backlog
         if frame := link.next_frame():
             await socket.send_bytes(frame)
-            await asyncio.sleep(0)
+            await pause_after(waiting if link.synced and waiting <= CHANGES_PER_FRAME else 0)
         else:
             await link.stirred.wait()
     await socket.close()

@@ -8,6 +8,7 @@ import orjson
 from aiohttp import web
 
 from kubesim.apiserver.http.options import ListOptions
+from kubesim.apiserver.http.pacing import pause_after
 from kubesim.apiserver.http.responses import JSON
 from kubesim.apiserver.http.views import View
 from kubesim.apiserver.listing import too_new
@@ -79,6 +80,7 @@ async def serve_watch(
                     await watcher.stirred.wait()
             if events := watcher.take():
                 await send(events)
+                await pause_after(len(events))
             elif asked.bookmarks and not watcher.ended and server.store.revision > revision:
                 revision = server.store.revision
                 await response.write(_bookmark(view, revision))

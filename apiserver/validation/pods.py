@@ -1,5 +1,9 @@
 """Pods: what only they must satisfy, and what an update may change."""
 
+from functools import lru_cache
+
+import orjson
+
 from kubesim.apiserver.metadata import spelling_errors
 from kubesim.apiserver.validation import spelling
 from kubesim.apiserver.validation.checks import (
@@ -30,6 +34,7 @@ _UPDATABLE = (
 )
 _STANDARD_CONDITIONS = {"PodScheduled", "Ready", "Initialized"}
 _NOT_NEGATIVE = "must be a non-negative integer"
+_LONGEST_REMEMBERED = 8192
 _RESIZABLE = ("cpu", "memory")
 
 
@@ -37,6 +42,18 @@ def _pod_errors(pod: Object) -> Errors:
     spec = pod["spec"]
     if annotations := pod["metadata"].get("annotations"):
         yield from pod_annotation_errors(annotations, "metadata.annotations", spec)
+    yield from (
+        _errors_of_spec_text(text) if len(text := orjson.dumps(spec)) <= _LONGEST_REMEMBERED else _pod_spec_errors(spec)
+    )
+
+
+@lru_cache(maxsize=512)
+def _errors_of_spec_text(text: bytes) -> tuple[FieldError, ...]:
+    """Replicas have the same spec."""
+    return tuple(_pod_spec_errors(orjson.loads(text)))
+
+
+def _pod_spec_errors(spec: Object) -> Errors:
     yield from spec_errors(spec, "spec", of_pod=True)
     for name in _LISTS:
         for index, container in enumerate(spec.get(name) or ()):

@@ -13,7 +13,7 @@ from kubesim.scheduler.verdicts import Objection
 
 RESULTS = {"": "scheduled", "Unschedulable": "unschedulable", "SchedulerError": "error"}  # by the reason of failure
 KEPT_ATTEMPTS = 5  # of each pod; attempts in a row that end alike count as one
-TABLE_BUDGET = 64 * 2**20
+TABLE_BUDGET = 32 * 2**20
 # Allowances for the objects around a table's arrays.
 TABLE_BYTES, ARRAY_BYTES, TIMING_BYTES = 1200, 220, 160
 
@@ -63,7 +63,8 @@ class Table(NamedTuple):
         )
 
     def size(self) -> int:
-        scored = (2 * len(self.scores) + 2) * (8 * len(self.feasible) + ARRAY_BYTES)
+        arrays = sum(1 if each.raw is each.normalized else 2 for each in self.scores) + 2
+        scored = arrays * (8 * len(self.feasible) + ARRAY_BYTES)
         masks = len(self.objections) * (len(self.node_names) + 2 * ARRAY_BYTES)
         return TABLE_BYTES + 8 * len(self.examined) + scored + masks + TIMING_BYTES * len(self.timings)
 

@@ -20,14 +20,13 @@ class NodeResourcesBalancedAllocation(Plugin):
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
         used = list(usages(nodes, self.args["resources"], cycle.pod.requests, assume_missing=False))
-        fractions = [np.minimum(each.requested / np.maximum(each.allocatable, 1), 1) for each in used]
-        present = [each.allocatable > 0 for each in used]
+        fractions = [np.minimum(each.requested / each.divisor, 1.0) for each in used]
         if len(used) < 2:
             deviation = np.zeros(len(nodes))
-        elif len(used) == 2:
-            deviation = np.abs(fractions[0] - fractions[1]) / 2 * (present[0] & present[1])
+        elif len(used) == 2 and used[0].present is used[1].present is None:
+            deviation = np.abs(fractions[0] - fractions[1]) / 2
         else:
-            deviation = _deviation(np.array(fractions), np.array(present))
+            deviation = _deviation(np.array(fractions), np.array([each.allocatable > 0 for each in used]))
         scores: Ints = ((1 - deviation) * MAX_NODE_SCORE).astype(np.int64)
         return scores
 

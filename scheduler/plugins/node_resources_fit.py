@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+import numpy as np
+
 from kubesim.kube.objects import Object
 from kubesim.kube.pod_resources import format_amount, is_extended, pod_requests
 from kubesim.scheduler.arrays import Ints
@@ -56,7 +58,7 @@ class NodeResourcesFit(Plugin):
         for resource, amount in cycle.once(self._demands):
             allocatable = nodes.allocatable(resource)
             short = allocatable - nodes.totals(Requested(resource)) < amount
-            if short.any():
+            if np.count_nonzero(short):
                 detail = _Shortfall(nodes, resource, amount)
                 yield Rejection(f"Insufficient {resource}", short, allocatable >= amount, detail)
 

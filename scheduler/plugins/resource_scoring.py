@@ -1,6 +1,7 @@
 """How full a node would be with the pod on it, and the strategies that turn that into a score."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,10 +9,10 @@ import numpy as np
 
 from kubesim.kube.objects import Object
 from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts
-from kubesim.scheduler.arrays import Ints, zeros
+from kubesim.scheduler.arrays import Ints, Mask, zeros
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import MAX_NODE_SCORE
-from kubesim.scheduler.tallies import Requested, ScoredRequests
+from kubesim.scheduler.tallies import Requested, ScoredRequests, Tally
 
 ALWAYS_SCORED = ("cpu", "memory", "ephemeral-storage")
 MAX_SHAPE_SCORE = 10
@@ -20,31 +21,46 @@ MAX_SHAPE_SCORE = 10
 class Usage(NamedTuple):
     weight: int
     requested: Ints
-    allocatable: Ints  # A node that has none of the resource is scored on the others alone.
+    allocatable: Ints
+    divisor: Ints  # the allocatable, but never 0
+    present: Mask | None  # None if every node has some. One that has none is scored on the other resources alone.
 
 
 Strategy = Callable[[Sequence[Usage], int], Ints]
+
+
+@lru_cache(maxsize=256)
+def _tally_of(resource: str, assume_missing: bool) -> Tally:
+    return ScoredRequests(resource) if assume_missing and resource in ASSUMED_REQUESTS else Requested(resource)
 
 
 def usages(nodes: NodeView, resources: Sequence[Object], requests: Amounts, *, assume_missing: bool) -> Iterator[Usage]:
     for resource in resources:
         name = resource["name"]
         if (asked := requests.get(name, 0)) or name in ALWAYS_SCORED:
-            tally = ScoredRequests(name) if assume_missing and name in ASSUMED_REQUESTS else Requested(name)
-            yield Usage(resource["weight"], nodes.totals(tally) + asked, nodes.allocatable(name))
+            requested, allocatable = nodes.totals(_tally_of(name, assume_missing)) + asked, nodes.allocatable(name)
+            if np.count_nonzero(allocatable) == len(allocatable):
+                yield Usage(resource["weight"], requested, allocatable, allocatable, None)
+            else:
+                yield Usage(resource["weight"], requested, allocatable, np.maximum(allocatable, 1), allocatable > 0)
 
 
 def _percent(part: Ints, usage: Usage) -> Ints:
-    return part * MAX_NODE_SCORE // np.maximum(usage.allocatable, 1)
+    """Takes `part` for its own."""
+    part *= MAX_NODE_SCORE
+    part //= usage.divisor
+    return part
 
 
 def _weighted_mean(used: Sequence[Usage], size: int, score: Callable[[Usage], Ints]) -> Ints:
-    total, weights = zeros(size), zeros(size)
+    total = zeros(size)
+    weights: Ints | int = 0
     for usage in used:
         # Each resource's score is truncated before averaging, as in kube-scheduler: rounding decides ties.
-        total += score(usage) * usage.weight
-        weights += (usage.allocatable > 0) * usage.weight
-    return total // np.maximum(weights, 1)
+        total += score(usage) if usage.weight == 1 else score(usage) * usage.weight
+        weights = weights + (usage.weight if usage.present is None else usage.present * usage.weight)
+    total //= max(weights, 1) if isinstance(weights, int) else np.maximum(weights, 1)
+    return total
 
 
 def least_allocated(used: Sequence[Usage], size: int) -> Ints:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ class Candidate(NamedTuple):
     def cost(self) -> tuple[float, ...]:
         top = self.victims[0]
         # The offset makes every victim count, even one of negative priority.
-        burden = sum(victim.priority + 2**31 for victim in self.victims)
+        burden = sum([victim.priority + 2**31 for victim in self.victims])
         return self.violations, top.priority, burden, len(self.victims), -_start_time(top)
 
 
@@ -33,8 +34,8 @@ def _start_time(pod: PodInfo) -> float:
     return parse_timestamp(started) if started else math.inf
 
 
-def _importance(pod: PodInfo) -> tuple[int, float]:
-    return -pod.priority, _start_time(pod)
+def _importance(pod: PodInfo) -> tuple[int, str]:
+    return -pod.priority, pod.obj["status"].get("startTime") or "not yet"  # Times sort as text, and before words.
 
 
 def _protected(pods: Sequence[PodInfo], budgets: Sequence[tuple[Object, Selector]]) -> list[bool]:
@@ -58,31 +59,26 @@ def choose_victims(cycle: Cycle, rows: Ints, budgets: Sequence[Object]) -> list[
     table = cycle.table
     selectors = [(budget, selector_from(budget["spec"].get("selector"))) for budget in budgets]
     selectors = [(budget, selector) for budget, selector in selectors if selector.requirements]
-    pods: list[PodInfo] = []
-    places: list[tuple[int, int, bool]] = []  # each pod's node, its turn to be put back, and whether it is protected
-    for position, row in enumerate(rows.tolist()):
-        on_node = table.placed.on(table.nodes[row].name)
-        lower = sorted((pod for pod in on_node if pod.priority < cycle.pod.priority), key=_importance)
-        flagged = sorted(zip(lower, _protected(lower, selectors), strict=True), key=lambda pair: not pair[1])
-        pods += (pod for pod, _ in flagged)
-        places += ((position, turn, protected) for turn, (_, protected) in enumerate(flagged))
-    positions, turns, _ = np.array(places, np.int64).T
+    priority, names = cycle.pod.priority, [table.nodes[row].name for row in rows.tolist()]
+    lower = [[pod for pod in table.placed.on(name) if pod.priority < priority] for name in names]
+    for on_node in lower:
+        on_node.sort(key=_importance)
+    pods, counts = list(chain.from_iterable(lower)), np.fromiter(map(len, lower), np.int64, len(lower))
+    positions, firsts = np.repeat(np.arange(len(lower)), counts), np.repeat(np.cumsum(counts) - counts, counts)
+    turns, protected = np.arange(len(pods)) - firsts, np.zeros(len(pods), np.bool_)
+    if selectors:
+        protected[:] = [flag for on_node in lower for flag in _protected(on_node, selectors)]
+        turns[np.lexsort((~protected, positions))] = turns.copy()
 
     removal = Without(pods, positions, np.ones(len(pods), np.bool_))
     view = NodeView(table, rows).adjusted(removal)
-    for turn in range(int(turns.max()) + 1):
+    for turn in range(int(counts.max())):
         returning = turns == turn
         removal.absent[returning] = False
         removal.absent[returning] = ~cycle.run_filters(view).feasible[positions[returning]]
 
-    victims: dict[int, list[int]] = {}
-    for index in np.flatnonzero(removal.absent).tolist():
-        victims.setdefault(places[index][0], []).append(index)
-    return [
-        Candidate(
-            view.node(position).name,
-            sorted((pods[i] for i in chosen), key=_importance),
-            sum(places[i][2] for i in chosen),
-        )
-        for position, chosen in victims.items()
-    ]
+    victims: list[list[PodInfo]] = [[] for _ in names]
+    for index, position in zip(removal.absent.nonzero()[0].tolist(), positions[removal.absent].tolist(), strict=True):
+        victims[position].append(pods[index])
+    violations = np.bincount(positions[removal.absent & protected], minlength=len(names)).tolist()
+    return [Candidate(*each) for each in zip(names, victims, violations, strict=True) if each[1]]

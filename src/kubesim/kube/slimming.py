@@ -8,7 +8,7 @@ import orjson
 
 from kubesim.kube.objects import Object
 
-_decoded = lru_cache(maxsize=4096)(orjson.loads)
+_decoded = lru_cache(maxsize=2048)(orjson.loads)
 
 
 def picked(source: Mapping[str, Any], keys: Iterable[str]) -> Object:
@@ -19,3 +19,11 @@ def shared(value: Object) -> Object:
     """One copy serves all replicas that have an equal value."""
     copy: Object = _decoded(orjson.dumps(value))
     return copy
+
+
+def share_common_parts(pod: Object) -> None:
+    """For a pod that has just been decoded, and will be kept: replicas then hold one spec between them."""
+    spec, status = pod["spec"], pod["status"]
+    if node := spec.pop("nodeName", None):
+        pod["spec"] = {**shared(spec), "nodeName": node}
+    status.update(shared(picked(status, ("conditions", "qosClass", "startTime"))))

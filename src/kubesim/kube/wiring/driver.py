@@ -10,8 +10,10 @@ from typing import TypeVar
 from kubesim.kube.clock import WallClock
 from kubesim.kube.component import ComponentFactory, Done
 from kubesim.kube.errors import ApiError
+from kubesim.kube.marks import is_dormant
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import Resource
+from kubesim.kube.slimming import share_common_parts
 from kubesim.kube.writes import Write
 
 T = TypeVar("T")
@@ -55,6 +57,8 @@ class Driver(ABC):
 
     def observe(self, resource: Resource, obj: Object, deleted: bool) -> None:
         obj["metadata"].pop("managedFields", None)  # A third of an object's memory, and no component reads it.
+        if resource.plural == "pods" and obj["status"].get("phase") == "Running" and not is_dormant(obj):
+            share_common_parts(obj)
         self.component.observe(resource, obj, deleted)
 
     def finish(self, done: Done | None, error: ApiError | None) -> None:
