@@ -27,6 +27,10 @@ class Request:
     warnings: list[str] = field(default_factory=list)
 
 
+class Scale(Record):
+    """An answer that has the views of a stored object, though it is not of the resource's own kind."""
+
+
 class Reply(NamedTuple):
     code: int
     content: Record | Object  # a Record is of the request's kind, in its stored form

@@ -8,9 +8,9 @@ UNDELETABLE = ("default", "kube-system", "kube-public")
 
 
 class NamespaceLifecycle(AdmissionPlugin):
-    """Nothing is created in a namespace that is absent or terminating."""
+    """Nothing is created, an Eviction included, in a namespace that is absent or terminating."""
 
-    handles: ClassVar = {("*", "create"), ("namespaces", "delete")}
+    handles: ClassVar = {("*", "create"), ("pods/eviction", "create"), ("namespaces", "delete")}
 
     def mutate(self, review: Review) -> None:
         if review.operation == "delete":

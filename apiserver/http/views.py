@@ -7,9 +7,10 @@ import orjson
 from aiohttp import web
 
 from kubesim.apiserver.http.responses import YAML
+from kubesim.apiserver.request import Scale
 from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
-from kubesim.apiserver.tables import columns_of
+from kubesim.apiserver.tables import SCALE, columns_of
 from kubesim.kube.errors import ApiError, quoted
 from kubesim.kube.objects import Object
 
@@ -25,7 +26,7 @@ class View:
         self.strategy = strategy
 
     def one(self, record: Record) -> bytes:
-        return self.strategy.encode(record)
+        return record.json if type(record) is Scale else self.strategy.encode(record)
 
     def items(self, records: Sequence[Record]) -> Iterator[bytes]:
         return map(self.strategy.encode_item, records)
@@ -76,13 +77,15 @@ class TableView(MetadataView):
         self._described = False  # A watch describes its columns only once.
 
     def one(self, record: Record) -> bytes:
+        if type(record) is Scale:
+            self._columns = SCALE
         version = record.obj["metadata"].get("resourceVersion")
         return self.head({"resourceVersion": version} if version else {}) + next(self.items([record])) + b"]}"
 
     def items(self, records: Sequence[Record]) -> Iterator[bytes]:
         now = self.strategy.registry.clock.now()
         for record in records:
-            obj = self.strategy.from_storage(record.obj)
+            obj = record.obj if type(record) is Scale else self.strategy.from_storage(record.obj)
             included = {"None": None, "Object": obj, "Metadata": self.partial(obj["metadata"])}[self._include]
             yield orjson.dumps(
                 {**self._columns.row(record.obj if self.strategy.is_builtin else obj, now), "object": included}

@@ -2,7 +2,7 @@ from kubesim.apiserver.request import Request
 from kubesim.apiserver.resources.builtin import BuiltinStrategy
 from kubesim.apiserver.strategy import field_at
 from kubesim.apiserver.validation.jobs import LABEL_PREFIX
-from kubesim.kube.objects import Object, dig
+from kubesim.kube.objects import Object, dig, labels_of, with_metadata
 
 
 class JobStrategy(BuiltinStrategy):
@@ -13,7 +13,14 @@ class JobStrategy(BuiltinStrategy):
     def prepare_for_create(self, obj: Object, request: Request) -> None:
         super().prepare_for_create(obj, request)
         if not obj["spec"]["manualSelector"]:
-            _generate_selector(obj, shares_labels=not dig(request.body, "metadata", "labels"))
+            sent_labels = dig(request.body, "metadata", "labels")
+            _generate_selector(obj, shares_labels="labels" in obj["metadata"] and not sent_labels)
+
+    def to_storage(self, obj: Object) -> Object:
+        """Kubernetes defaults a stored Job again, which is how one sent with no labels at all gets its template's."""
+        if labels_of(obj) or not (labels := dig(obj, "spec", "template", "metadata", "labels")):
+            return obj
+        return with_metadata(obj, labels=dict(labels))
 
 
 def _generate_selector(job: Object, *, shares_labels: bool) -> None:

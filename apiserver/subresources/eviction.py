@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kubesim.apiserver.admission import Review
 from kubesim.apiserver.deletion import read_options
 from kubesim.apiserver.intake import read_as
 from kubesim.apiserver.registry import Registry
@@ -30,6 +31,7 @@ def evict(registry: Registry, request: Request) -> Reply:
     eviction = read_as(request, request.body, version, "policy.v1.Eviction")
     if eviction["metadata"].get("name") != request.name:
         raise ApiError.bad_request("name in URL does not match name in Eviction object")
+    registry.admission.mutate(Review("create", request, eviction, None))
     options = read_options(eviction.get("deleteOptions"))
     dry_run = request.dry_run or "dryRun" in options
     pod = registry.existing(request).obj

@@ -3,7 +3,7 @@
 from kubesim.apiserver.intake import read_as
 from kubesim.apiserver.patch import apply_patch
 from kubesim.apiserver.registry import Handlers, Registry
-from kubesim.apiserver.request import Reply, Request
+from kubesim.apiserver.request import Reply, Request, Scale
 from kubesim.apiserver.store import Record
 from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, deep_copy, dig
@@ -20,7 +20,7 @@ def get(registry: Registry, request: Request) -> Reply:
         path = ".".join(("", *_path(request, "specReplicasPath")))
         why = f'Internal error occurred: the spec replicas field "{path}" does not exist'
         raise ApiError(500, "InternalError", why)
-    return Reply(200, _scale_of(request, obj))
+    return Reply(200, Scale(_scale_of(request, obj)))
 
 
 def update(registry: Registry, request: Request) -> Reply:
@@ -53,7 +53,7 @@ def _write(registry: Registry, request: Request, record: Record, body: object) -
     holder[leaf] = replicas
     saved = registry.supersede(request, record, obj).content
     assert isinstance(saved, Record)
-    return Reply(200, _scale_of(request, request.strategy.from_storage(saved.obj)))
+    return Reply(200, Scale(_scale_of(request, request.strategy.from_storage(saved.obj))))
 
 
 def _path(request: Request, name: str) -> list[str]:

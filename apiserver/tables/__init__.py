@@ -2,9 +2,12 @@
 
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.tables import access, core, networking, pods, storage, workloads
-from kubesim.apiserver.tables.columns import NAME, Column, Columns
+from kubesim.apiserver.tables.columns import AGE, NAME, Column, Columns, field
 
 PLAIN = Columns([NAME, Column("Created At", lambda obj, _: obj["metadata"]["creationTimestamp"], "date")])
+SCALE = Columns(
+    [NAME, field("Desired", "spec.replicas", 0, "integer"), field("Available", "status.replicas", 0, "integer"), AGE]
+)
 
 _BY_KIND: dict[str, Columns] = {
     "Pod": pods.PodColumns(pods.COLUMNS),

@@ -190,7 +190,6 @@ def _generated_selector_errors(job: Object) -> Errors:
 
 def _job_errors(job: Object) -> Errors:
     spec = job["spec"]
-    yield from _generated_selector_errors(job)
     yield from _spec_errors(spec, "spec")
     if "selector" not in spec:
         yield required("spec.selector")
@@ -268,6 +267,6 @@ def _cron_job_errors(cron_job: Object) -> Errors:
 
 
 RULES = {
-    "jobs.batch": Rules(_job_errors, _job_change_errors, status_errors),
+    "jobs.batch": Rules(_job_errors, _job_change_errors, status_errors, creation=_generated_selector_errors),
     "cronjobs.batch": Rules(_cron_job_errors),
 }

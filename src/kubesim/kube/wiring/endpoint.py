@@ -5,6 +5,7 @@ import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from kubesim.kube.errors import UserError
@@ -18,6 +19,21 @@ class Endpoint:
     url: str
     tls: ssl.SSLContext | None = None
     headers: Callable[[], dict[str, str]] = dict  # a function, because credentials expire
+
+
+class _NamedContext(ssl.SSLContext):
+    """Expects a kubeconfig's `tls-server-name` in the certificate, whatever address a client library dials."""
+
+    server_name: str | None = None
+
+    def wrap_socket(self, *args: Any, **options: Any) -> ssl.SSLSocket:
+        return super().wrap_socket(*args, **self._named(options))
+
+    def wrap_bio(self, *args: Any, **options: Any) -> ssl.SSLObject:
+        return super().wrap_bio(*args, **self._named(options))
+
+    def _named(self, options: dict[str, Any]) -> dict[str, Any]:
+        return {**options, "server_hostname": self.server_name} if self.server_name else options
 
 
 def endpoint_at(url: str) -> Endpoint:
@@ -39,7 +55,12 @@ def endpoint_from_kubeconfig(path: Path, context: str | None = None) -> Endpoint
         config.load_kube_config(os.fspath(path), context, client_configuration=settings, persist_config=False)
         tls = None
         if settings.host.startswith("https"):
-            tls = ssl.create_default_context(cafile=settings.ssl_ca_cert)
+            tls = _NamedContext(ssl.PROTOCOL_TLS_CLIENT)
+            tls.server_name = settings.tls_server_name
+            if settings.ssl_ca_cert:
+                tls.load_verify_locations(settings.ssl_ca_cert)
+            else:
+                tls.load_default_certs()
             if not settings.verify_ssl:
                 tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
             if settings.cert_file:
