@@ -23,7 +23,7 @@ _LONGEST_GRACE = 100 * 365 * 86400  # Keeps the deadline inside the calendar.
 
 def read_options(body: object) -> Object:
     try:
-        options: Object = decoder_for(shape_of("meta.v1.DeleteOptions"))(body or {}, [])
+        options: Object = decoder_for(shape_of("meta.v1.DeleteOptions"))({} if body is None else body, [])
     except Mismatch as mismatch:
         raise ApiError.bad_request(f"DeleteOptions: {mismatch}") from None
     problems = []

@@ -33,7 +33,7 @@ class Scale(Record):
 
 class Reply(NamedTuple):
     code: int
-    content: Record | Object  # a Record is of the request's kind, in its stored form
+    content: Record | Object  # a Record other than a Scale is of the request's kind, in its stored form
 
 
 def success(**fields: Any) -> Object:

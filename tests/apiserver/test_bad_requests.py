@@ -64,6 +64,8 @@ def case(name, code, method, path, body, content_type="application/json", **head
         case(
             "a patch that leaves no object", 422, "PATCH", ONE, [{"op": "replace", "path": "", "value": 3}], JSON_PATCH
         ),
+        case("delete options that are a list", 400, "DELETE", ONE, b"[]"),
+        case("delete options that are false, for a collection", 400, "DELETE", ALL, b"false"),
         case("a forged page token", 400, "GET", f"{MAPS}?continue=W10", None),
         case("a version of other digits", 400, "GET", f"{MAPS}/a?resourceVersion=%C2%B2", None),
     ],

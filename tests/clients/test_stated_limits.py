@@ -34,6 +34,12 @@ def test_a_load_balancer_stays_pending_and_has_no_proxy(live):
     assert (code, status["message"]) == (400, 'no container runs in kubesim, so service "web" has nothing to proxy to')
 
 
+def test_a_bad_quantity_is_placed(bare):
+    code, status = bare.request("POST", PODS, make_pod("a", overhead={"memory": "1GB"}))
+    assert code == 400
+    assert status["message"].endswith("(at spec.overhead)")
+
+
 def test_an_autoscaler_is_stored_with_a_warning(bare):
     bare.kubectl("create", "deployment", "web", "--image=app:1")
     assert "does not enforce it" in bare.kubectl("autoscale", "deployment/web", "--max=3").stderr
