@@ -56,7 +56,8 @@ def answer_text(report: Report, width: int) -> str:
 
 def _table_lines(table: Table, width: int) -> list[str]:
     """Names are never cut. Text in the last column wraps, under its row if there is no room beside it."""
-    rows = [[printable(cell_text(cell)) for cell in row] for row in (table.headings, *table.rows[:MOST_ROWS])]
+    shown = table.rows if table.whole else table.rows[:MOST_ROWS]
+    rows = [[printable(cell_text(cell)) for cell in row] for row in (table.headings, *shown)]
     widths, numeric = [max(map(len, column)) for column in zip(*rows, strict=True)], table.numeric
     start = sum(len(GAP) + each for each in widths[:-1]) + len(GAP)
     lines = []
@@ -69,7 +70,7 @@ def _table_lines(table: Table, width: int) -> list[str]:
             lines += _wrapped(row[-1], width, line[:start])
         else:
             lines += [line[:start].rstrip(), *_wrapped(row[-1], width, GAP * 3)]
-    if len(table.rows) > MOST_ROWS:
+    if len(table.rows) > len(shown):
         lines.append(f"{GAP}and {len(table.rows) - MOST_ROWS:,} more, which `-o json` lists")
     return [click.style(lines[0], dim=True), *lines[1:]]
 

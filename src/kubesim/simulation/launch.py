@@ -26,10 +26,12 @@ class Contents:
     paths: tuple[str, ...] = ()
     allow_extenders: bool = False
     data_dir: Path | None = None
+    replay: Path | None = None  # a recording, whose changes follow once the cluster is ready
+    speed: float = 1
 
     @property
     def is_empty(self) -> bool:
-        return not (self.nodes or self.demo or self.paths)
+        return not (self.nodes or self.demo or self.paths or self.replay)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from kubesim.simulation.launch import Contents, Sockets
 from kubesim.simulation.populate import populate
 from kubesim.simulation.routes import simulator_routes
 from kubesim.simulation.routes.control import STOP
+from kubesim.simulation.scenarios.live_replay import open_recording, read_recording, replay
 from kubesim.simulation.settings import Settings
 from kubesim.simulation.supervisor import Child
 
@@ -82,22 +83,28 @@ async def _serve(
 ) -> None:
     resumed = bool(store.records(NODES.name) or store.records(PODS.name))
     if resumed and not contents.is_empty:
-        log.warning("%s holds a cluster already, so --nodes, --demo and -f add nothing", contents.data_dir)
+        log.warning("%s holds a cluster already, so --nodes, --demo, -f and --replay add nothing", contents.data_dir)
     server = _server_on(store, settings.seed)
     hub = Hub(server, settings.components)
     hub.loading = not (resumed or contents.is_empty)
     ready, stop = asyncio.Event(), asyncio.Event()
 
     async def announce() -> None:
+        recording = read_recording(str(contents.replay)) if hub.loading and contents.replay else None
+        if recording:
+            await open_recording(server, hub, recording, settings.scheduler.config_file is not None)
         summary = await populate(server, hub, settings, contents) if hub.loading else None
         await hub.synced()
         hub.loading = False
         ready.set()
         on_ready(summary.as_json() if summary and contents.paths else None)
+        if recording:
+            await replay(server, hub, recording, contents.speed)
         await stop.wait()
 
     runner = await build_runner(server, hub, sockets, stop.set)
-    tasks = [asyncio.create_task(each) for each in (announce(), *(child.supervise(ready.is_set) for child in children))]
+    duties = (announce(), stop.wait(), *(child.supervise(ready.is_set) for child in children))
+    tasks = [asyncio.create_task(each) for each in duties]
     try:
         finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finished.pop().result()

@@ -22,6 +22,8 @@ MAX_NODES = 100_000
 @options.setting("--demo", is_flag=True, help="Start with a few nodes and pods, one of them Pending.")
 @options.setting("-f", "--filename", "paths", type=click.Path(), multiple=True, help=options.PATHS_HELP)
 @options.setting("--allow-extenders", is_flag=True, help=options.EXTENDERS_HELP)
+@options.setting("--replay", type=options.EXISTING_FILE, help="Play this recording by its timestamps.")
+@options.setting("--speed", type=float, default=1, metavar="N", help="Play the recording N times as fast.")
 @options.data_dir
 @options.setting("--detach", is_flag=True, help="Run in the background, and return once ready.")
 @options.setting("--no-scheduler", is_flag=True, help="Leave scheduling to a scheduler of your own.")
@@ -40,6 +42,8 @@ def command(
     demo: bool,
     paths: tuple[str, ...],
     allow_extenders: bool,
+    replay: Path | None,
+    speed: float,
     data_dir: Path | None,
     detach: bool,
     no_scheduler: bool,
@@ -51,9 +55,11 @@ def command(
     seed: int,
 ) -> None:
     """Run a cluster: API server, scheduler and controllers."""
+    if not speed > 0 or (speed != 1 and not replay):
+        raise click.BadParameter("it takes a number above 0, and needs --replay", param_hint="--speed")
     components = tuple(name for name, off in ((SCHEDULER, no_scheduler), (CONTROLLERS, no_controllers)) if not off)
     settings = Settings(seed, components, SchedulerOptions(seed, annotations, scheduler_config, plugins), controllers)
-    contents = Contents(nodes, demo, paths, allow_extenders, data_dir)
+    contents = Contents(nodes, demo, paths, allow_extenders, data_dir, replay, speed)
     if detached := Detached.of_this_process():
         return run_cluster(detached.listener, access, kubeconfig_out, settings, contents, detached.report_ready)
     with listen(host, port) as listener:

@@ -13,6 +13,7 @@ class Table:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    whole: bool = False  # shown in full, however long
 
     @property
     def numeric(self) -> list[bool]:

@@ -1,4 +1,4 @@
-"""Finds the objects in documents: manifests, lists of every form, and simulators' exports."""
+"""Finds the objects in documents: manifests, lists of every form, simulators' exports and recordings."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -71,6 +71,8 @@ def _document(value: Any, origin: str, exact: bool = False) -> Iterator[Item]:
             yield from _member(member, origin, "items", value)
     elif "kind" not in value and value.keys() & {*UPSTREAM_KEYS, "schedulerConfig", EXPORT_HEADER}:
         yield from _export(value, origin)
+    elif "kind" not in value and value.keys() >= {"event", "resource"}:
+        yield note(origin, recorded=value, skipped="a recording is played by `kubesim run` or `kubesim up --replay`")
     elif missing := [field for field in ("kind", "apiVersion") if not (value.get(field) and type(value[field]) is str)]:
         raise NotKubernetes(f"{origin}: the object has no {' or '.join(missing)}")
     else:

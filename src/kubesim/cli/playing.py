@@ -1,0 +1,28 @@
+"""What `run` and `compare` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kubesim.cli.offline import Offline
+
+if TYPE_CHECKING:
+    from kubesim.simulation.local import LocalCluster
+    from kubesim.simulation.scenarios.script import Script
+
+reschedule_option = click.option(
+    "--reschedule", is_flag=True, help="Unbind a dump's pods and place them afresh, by priority and then age."
+)
+
+
+def load_script(offline: Offline, config_file: Path | None, reschedule: bool) -> tuple["LocalCluster", "Script"]:
+    """The cluster as it is at the start, and what is to happen to it, found free of mistakes."""
+    from kubesim.simulation.scenarios.playing import rehearse  # These bring in NumPy, which `--help` does without.
+    from kubesim.simulation.scenarios.script import Script
+
+    script = Script(offline.allow_extenders)
+    cluster = offline.load(config_file, script.take_from(offline.items()), reschedule=reschedule)
+    script.open_recording(cluster, reschedule)
+    rehearse(cluster, script)
+    return cluster, script

@@ -1,0 +1,1 @@
+"""One workload under several scheduler configurations and seeds."""
