@@ -76,7 +76,12 @@ def _verdict(contender: Contender, first: Contender, today: Object | None, over_
 
 def _contender_json(contender: Contender, verdict: Verdict | None) -> Object:
     runs = [
-        {"seed": seed, "summary": run.summary, "expectations": run.expectations, "timeline": timeline_json(run.timeline)}
+        {
+            "seed": seed,
+            "summary": run.summary,
+            "expectations": run.expectations,
+            "timeline": timeline_json(run.timeline),
+        }
         for seed, run in contender.outcomes.items()
     ]
     return {
@@ -105,7 +110,9 @@ def _measures(spreads: list[Object], over_time: bool) -> Iterator[Measure]:
     yield "preemptions", ("preemptions",)
     yield from ((f"wait {each}, seconds", ("waitSeconds", each)) for each in names_under("waitSeconds"))
     for resource in names_under("resources"):
-        yield from ((f"{resource} {label}, %", ("resources", resource, key)) for key, label in RESOURCE_MEASURES.items())
+        yield from (
+            (f"{resource} {label}, %", ("resources", resource, key)) for key, label in RESOURCE_MEASURES.items()
+        )
     if len(zones := names_under("podsByZone")) > 1:
         yield from ((f"pods in zone {each}", ("podsByZone", each)) for each in zones)
         yield "zone skew, pods", ("zoneSkew",)

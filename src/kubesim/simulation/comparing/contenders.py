@@ -36,7 +36,9 @@ def contenders_of(files: Sequence[Path], settings: Settings) -> list[Contender]:
     stems = Counter([*(each.name for each in contenders), "today", *(file.stem for file in files)])
     for file in files:
         replace(settings, scheduler=replace(settings.scheduler, config_file=file)).factory(SCHEDULER)
-        contenders.append(Contender(file.stem if stems[file.stem] == 1 else str(file), read_configuration_file(file)[0]))
+        contenders.append(
+            Contender(file.stem if stems[file.stem] == 1 else str(file), read_configuration_file(file)[0])
+        )
     return contenders
 
 

@@ -14,8 +14,8 @@ from kubesim.scheduler.config.text import read_configuration_file
 from kubesim.simulation.configuration import store_configuration
 from kubesim.simulation.draining import RETRY_SECONDS, Drain
 from kubesim.simulation.reports import counted, duration_text
-from kubesim.simulation.scenarios.fields import Fields, MAX_OBJECTS, count_in, list_in, mapping_in, one_of, seconds_in
 from kubesim.simulation.scenarios.creating import replicas_in
+from kubesim.simulation.scenarios.fields import MAX_OBJECTS, Fields, count_in, list_in, mapping_in, one_of, seconds_in
 from kubesim.simulation.scenarios.stage import MANAGER, Course, Cue, Target, described
 from kubesim.simulation.settings import SCHEDULER
 

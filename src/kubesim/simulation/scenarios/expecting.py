@@ -11,8 +11,8 @@ from kubesim.kube.objects import Object, condition_of, dig, is_terminating, labe
 from kubesim.kube.resources import NODES, PODS
 from kubesim.kube.selectors import parse_selector
 from kubesim.simulation.reports import cell_text, duration_text
-from kubesim.simulation.scenarios.fields import Fields, count_in, seconds_in, selector_in, text_in
 from kubesim.simulation.scenarios.census import is_waiting, occupies_node
+from kubesim.simulation.scenarios.fields import Fields, count_in, seconds_in, selector_in, text_in
 from kubesim.simulation.scenarios.stage import Cue
 from kubesim.simulation.scenarios.tracker import Stay, Tracker
 

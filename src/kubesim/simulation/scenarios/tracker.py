@@ -1,7 +1,7 @@
 """Follows a run's pods and nodes as they change: who waited, who was preempted, and how full the cluster was."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
