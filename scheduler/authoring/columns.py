@@ -25,7 +25,7 @@ from kubesim.scheduler.tallies import Requested, Tally
 _FAILED = -(2**63)
 
 
-def _require_lasting(function: Callable[..., Any]) -> None:
+def require_lasting(function: Callable[..., Any]) -> None:
     if not inspect.ismethod(function) and "<" in getattr(function, "__qualname__", "<partial>"):
         raise TypeError("pass a module-level function or a method: results are kept for each function")
 
@@ -48,7 +48,7 @@ def _fail_again(function: Callable[..., Any], call: Callable[[], object]) -> NoR
 
 def node_numbers(nodes: NodeView, measure: Callable[..., int], *arguments: Hashable) -> Ints:
     """`measure(node, *arguments)` of each node. It runs again only when a node changes."""
-    _require_lasting(measure)
+    require_lasting(measure)
     column = nodes.take(nodes.table.numbers(_measured, measure, *arguments)).copy()
     if len(failed := np.flatnonzero(column == _FAILED)):
         node: NodeInfo = nodes.node(int(failed[0]))
@@ -69,7 +69,7 @@ class _Weighed(Tally):
 
 def pod_totals(nodes: NodeView, weigh: Callable[..., int], *arguments: Hashable) -> Ints:
     """The sum of `weigh(pod, *arguments)` over each node's pods, kept up to date as pods come and go."""
-    _require_lasting(weigh)
+    require_lasting(weigh)
     if len(failed := np.flatnonzero(nodes.totals(_Weighed(weigh, arguments, count_failures=True)))):
         pods = nodes.pods(int(failed[0]))
         _fail_again(weigh, lambda: [_whole(weigh, pod, *arguments) for pod in pods])
@@ -96,7 +96,7 @@ class _Terms:
 
 
 def find_objects(cache: Cache, resource: Resource, terms: Terms, term: Hashable) -> Collection[Object]:
-    _require_lasting(terms)
+    require_lasting(terms)
     safe = _Terms(terms)
     if failed := cache.find(resource, safe, _Terms):
         _fail_again(terms, lambda: safe.strictly(next(iter(failed))))

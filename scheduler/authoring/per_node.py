@@ -33,6 +33,16 @@ class Node:
         return sum(pod.requests.get(resource, 0) for pod in self.pods)
 
 
+def node_named(nodes: NodeView, name: str) -> Node:
+    """For the steps from Reserve on, which get a node's name. Raises KeyError if the view has no such node."""
+    row = nodes.table.rows[name]
+    if nodes.rows is None:
+        return Node(nodes, row)
+    if not len(positions := np.flatnonzero(nodes.rows == row)):
+        raise KeyError(name)
+    return Node(nodes, int(positions[0]))
+
+
 class NodePlugin(Plugin):
     """Override `filter_node`, `score_node` or both. They cost a Python call for each node of each attempt."""
 

@@ -7,7 +7,8 @@ from kubesim.kube.resources import CLAIMS, CONFIG_MAPS, NAMESPACES, NODES, PODS,
 from kubesim.kube.writes import Write
 from kubesim.scheduler.arrays import Ints, Mask
 from kubesim.scheduler.authoring.columns import node_numbers, pod_totals, requested
-from kubesim.scheduler.authoring.per_node import Node, NodePlugin
+from kubesim.scheduler.authoring.per_node import Node, NodePlugin, node_named
+from kubesim.scheduler.authoring.rows import node_rows
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.handle import Handle
@@ -31,5 +32,5 @@ __all__ = [
     "CLAIMS", "CONFIG_MAPS", "MAX_NODE_SCORE", "NAMESPACES", "NODES", "PODS", "SKIP", "VOLUMES",
     "Change", "Cycle", "Handle", "Ints", "Mask", "Node", "NodePlugin", "NodeView", "Object", "OnlyNodes", "Plugin",
     "PodInfo", "Refusal", "Rejection", "Remedy", "Resource", "Skip", "Trigger", "Verdicts", "Wait", "Write",
-    "amounts_of", "node_numbers", "pod_totals", "requested", "scale_to_best", "writes",
+    "amounts_of", "node_named", "node_numbers", "node_rows", "pod_totals", "requested", "scale_to_best", "writes",
 ]  # fmt: skip

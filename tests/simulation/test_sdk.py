@@ -13,6 +13,7 @@ from tests.support.builders import make_node, make_pod
 from tests.support.dumps import dumped_node, running_pod
 from tests.support.programs import program
 
+TAINT = {"key": "a", "value": "b", "effect": "NoSchedule"}
 DEPLOYMENT = """
 apiVersion: apps/v1
 kind: Deployment
@@ -67,6 +68,13 @@ def test_a_refused_object_names_its_place_and_nothing_is_applied(kubesim):
     [
         (lambda cluster: cluster.get("deploymnet", "web"), "did you mean 'deployment'"),
         (lambda cluster: cluster.advance("5 minutes"), "not a duration"),
+        (lambda cluster: cluster.pods("app=web"), "pass a label selector as `selector=`"),
+        (lambda cluster: cluster.add_nodes(2.5), "a whole count"),
+        (lambda cluster: cluster.add_nodes(taints="gpu"), "'gpu' has no effect"),
+        (lambda cluster: cluster.add_nodes(cpu="lots"), r"^add_nodes\[0\].*quantities must match"),
+        (lambda cluster: cluster.patch("ns", "default", {"metadata": {"lables": {}}}), "metadata.lables"),
+        (lambda cluster: cluster.configure("profiles: [\n"), "the scheduler configuration: "),
+        (lambda cluster: cluster.serve(99999), "not from 0 to 65535"),
         (lambda cluster: cluster.advance(-1), "not a duration"),
         (lambda cluster: cluster.apply(3), "expected an object"),
         (lambda cluster: cluster.apply({"kind": "Pod", "apiVersion": "v1"}), "has no metadata"),
@@ -166,6 +174,45 @@ def test_kubectl_talks_to_a_cluster_whose_clock_the_test_controls(kubesim, tmp_p
     assert kubectl("get", "pod", "p", "--no-headers").split()[2:] == ["Completed", "0", "24h"]
     kubesim.close()
     assert (served.kubeconfig.exists(), kubesim.pod("p").phase) == (False, "Succeeded")
+
+
+def test_capacity_can_set_cpu_and_memory_too(kubesim):
+    (name,) = kubesim.add_nodes(capacity={"cpu": 2, "memory": "1Gi"})
+    allocatable = kubesim.get("node", name)["status"]["allocatable"]
+    assert (allocatable["cpu"], allocatable["memory"], allocatable["pods"]) == ("2", "1Gi", "110")
+
+
+@pytest.mark.parametrize("taints", ["a=b:NoSchedule", ["a=b:NoSchedule"], TAINT, [TAINT]])
+def test_a_taint_is_a_dict_or_as_kubectl_writes_it_alone_or_in_a_list(kubesim, taints):
+    (name,) = kubesim.add_nodes(taints=taints)
+    kubesim.settle()
+    assert kubesim.get("node", name)["spec"]["taints"] == [TAINT]
+
+
+def test_a_selector_may_be_a_dict(kubesim):
+    kubesim.apply(make_pod("a", labels={"app": "web", "tier": "1"}), make_pod("b", labels={"app": "web"}))
+    assert [pod.name for pod in kubesim.pods(selector={"app": "web", "tier": "1"})] == ["a"]
+
+
+def test_a_configuration_may_be_text_and_a_plugin_may_stand_alone():
+    class Never(NodePlugin):
+        def filter_node(self, cycle, node):
+            return Refusal("never")
+
+    text = json.dumps(configuration(plugins={"multiPoint": {"enabled": [{"name": "Never"}]}}))
+    cluster = Cluster(nodes=1, plugins=Never, scheduler_config=text)
+    cluster.apply(make_pod("p"))
+    cluster.settle()
+    assert "1 never" in cluster.pod("p").message
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_chosen_configuration_outlasts_loading_an_export(kubesim, tmp_path, replace):
+    Cluster(nodes=1).export(tmp_path / "export.json")
+    kubesim.configure(configuration(schedulerName="mine"))
+    for cluster in (kubesim.fork(), kubesim):
+        cluster.load(tmp_path / "export.json", replace=replace)
+        assert [each["schedulerName"] for each in cluster.configuration()["profiles"]] == ["mine"]
 
 
 def test_it_works_inside_a_running_event_loop():

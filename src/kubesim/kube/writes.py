@@ -1,6 +1,6 @@
 """Writes as values: what a component asks of the API server."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kubesim.kube.objects import Object, key_of
@@ -77,8 +77,10 @@ def expire_events(*, namespace: str = "", before: str = "") -> Write:
     return Write("expire", EVENTS, namespace, "", {"before": before})
 
 
-def bind(pod: Object, node: str) -> Write:
+def bind(pod: Object, node: str, *, annotations: Mapping[str, str] | None = None) -> Write:
     namespace, name = key_of(pod)
     metadata = {"name": name, "namespace": namespace, "uid": pod["metadata"]["uid"]}
+    if annotations:  # The API server copies them to the pod.
+        metadata["annotations"] = dict(annotations)
     body = {"kind": "Binding", "apiVersion": "v1", "metadata": metadata, "target": {"kind": "Node", "name": node}}
     return Write("create", PODS, namespace, name, body, "binding")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import partial, wraps
 from itertools import count as numbers
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -14,11 +15,11 @@ from kubesim.apiserver.listing import list_order
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.selection import Selection
 from kubesim.apiserver.store import Record
+from kubesim.kube import syntax
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, deep_copy
 from kubesim.kube.resources import NODES, PODS
 from kubesim.kube.writes import MERGE_PATCH
-from kubesim.scheduler.config.text import read_configuration_file
 from kubesim.scheduler.options import SchedulerOptions
 from kubesim.scheduler.plugin import Plugin
 from kubesim.simulation import explanation
@@ -29,7 +30,23 @@ from kubesim.simulation.importing.manifests import MANAGER, apply_all
 from kubesim.simulation.importing.options import ImportOptions, Mode
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.nodes import ZONES, make_node
-from kubesim.simulation.sdk.inputs import Duration, Source, items_of, json_copy, seconds_of, strategy_named
+from kubesim.simulation.sdk.inputs import (
+    Configuration,
+    Duration,
+    Selector,
+    Source,
+    Taint,
+    arguments_of,
+    configuration_of,
+    is_path,
+    items_of,
+    json_copy,
+    one_or_more,
+    seconds_of,
+    selector_text,
+    strategy_named,
+    taint_of,
+)
 from kubesim.simulation.sdk.results import Explanation, Pod
 from kubesim.simulation.sdk.served import Served
 from kubesim.simulation.settings import CONTROLLERS, SCHEDULER, Settings
@@ -56,7 +73,7 @@ def _exclusive(method: Callable[Concatenate["Cluster", P], T]) -> Callable[Conca
 def _with_plugin(options: SchedulerOptions, plugin: type[Plugin] | FilePath) -> SchedulerOptions:
     if isinstance(plugin, str | os.PathLike):
         return replace(options, plugin_files=(*options.plugin_files, Path(plugin)))
-    return replace(options, plugins=(*options.plugins, plugin))
+    return replace(options, plugins=(*(each for each in options.plugins if each is not plugin), plugin))
 
 
 class Cluster:
@@ -66,8 +83,8 @@ class Cluster:
         self,
         *,
         nodes: int = 0,
-        scheduler_config: Mapping[str, Any] | FilePath | None = None,
-        plugins: Iterable[type[Plugin] | FilePath] = (),
+        scheduler_config: Configuration | None = None,
+        plugins: Iterable[type[Plugin] | FilePath] | type[Plugin] | FilePath = (),
         controllers: str = "*",
         annotations: str = "auto",
         seed: int = 0,
@@ -75,14 +92,15 @@ class Cluster:
         if annotations not in ("auto", "always", "never"):
             raise UserError(f"annotations: {annotations!r} is not auto, always or never")
         options = SchedulerOptions(seed, annotations)
-        if isinstance(scheduler_config, Mapping):
-            options = replace(options, configuration=json_copy(scheduler_config, "scheduler_config"))
-        elif scheduler_config is not None:
+        if isinstance(scheduler_config, str | os.PathLike) and is_path(scheduler_config):
             options = replace(options, config_file=Path(scheduler_config))
-        for plugin in [plugins] if isinstance(plugins, str) else plugins:
+        elif scheduler_config is not None:
+            options = replace(options, configuration=configuration_of(scheduler_config))
+        for plugin in one_or_more(plugins):
             options = _with_plugin(options, plugin)
         self._local = LocalCluster(Settings(seed, (SCHEDULER, CONTROLLERS), options, controllers))
         self._serving: ServingThread | None = None
+        self._configured: Object | None = None  # by `configure`
         self.add_nodes(nodes)
 
     def __enter__(self) -> Self:
@@ -110,43 +128,46 @@ class Cluster:
         capacity: Mapping[str, float | str] | None = None,
         zones: Sequence[str] = ZONES,
         labels: Mapping[str, str] | None = None,
-        taints: Iterable[Mapping[str, str]] = (),
+        taints: Iterable[Taint] | Taint = (),
         prefix: str = "node",
     ) -> list[str]:
         """Ready nodes, dealt over the zones in turn. Returns their names."""
-        zones = [zones] if isinstance(zones, str) else zones
-        if count < 0 or not zones:
-            raise UserError("add_nodes needs a count of 0 or more, and at least one zone")
+        zones = one_or_more(zones)
+        if not isinstance(count, int | Integral) or count < 0 or not zones:
+            raise UserError("add_nodes needs a whole count of 0 or more, and at least one zone")
         store = self._local.server.store
         unused = (number for number in numbers() if not store.get(NODES.name, ("", f"{prefix}-{number + 1}")))
         made = [make_node(f"{prefix}-{number + 1}", zones[number % len(zones)]) for number in islice(unused, count)]
-        taints = list(taints)
+        taints = [taint_of(each) for each in one_or_more(taints)]
         for node in made:
             node["metadata"]["labels"].update(labels or {})
             node["spec"]["taints"] = taints
-            node["status"]["capacity"].update(capacity or {}, cpu=cpu, memory=memory, pods=pods)
-        self.apply(made)
+            node["status"]["capacity"].update({"cpu": cpu, "memory": memory, "pods": pods, **(capacity or {})})
+        apply_all(self._local.server.registry, items_of(made, "add_nodes"))
         return [node["metadata"]["name"] for node in made]
 
     @_exclusive
     def apply(self, *sources: Source) -> None:
         """Creates or patches objects: dicts, YAML text, files or folders, in any order. All of them, or none."""
-        apply_all(self._local.server.registry, items_of(sources))
+        apply_all(self._local.server.registry, arguments_of(sources))
 
     @_exclusive
     def load(self, *sources: Source, replace: bool = False, reschedule: bool = False) -> Object:
         """Imports a dump or an export, as `kubesim import --merge` does. Returns the summary."""
         options = self._local.settings.scheduler
-        configured = bool(options.config_file or options.configuration)
+        configured = bool(options.config_file or options.configuration or self._configured)
         how = ImportOptions(Mode.REPLACE if replace else Mode.MERGE, reschedule, keep_configuration=configured)
-        return import_local(self._local, items_of(sources), how).as_json()
+        summary = import_local(self._local, arguments_of(sources), how).as_json()
+        if replace and self._configured:  # It went with the other objects.
+            store_configuration(self._local.server.store, self._configured)
+        return summary
 
     @_exclusive
     def get(self, kind: str, name: str, namespace: str = "default") -> Object:
         return self._request("get", kind, name, namespace)
 
     @_exclusive
-    def objects(self, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
+    def objects(self, kind: str, namespace: str = "", selector: Selector = "") -> list[Object]:
         strategy = strategy_named(self._local.server.registry.catalog, kind)
         return [deep_copy(strategy.from_storage(record.obj)) for record in self._records(kind, namespace, selector)]
 
@@ -169,7 +190,7 @@ class Cluster:
         raise ApiError.not_found(PODS, name)
 
     @_exclusive
-    def pods(self, namespace: str = "", selector: str = "") -> list[Pod]:
+    def pods(self, namespace: str = "", selector: Selector = "") -> list[Pod]:
         """By namespace and name; of all namespaces unless one is named."""
         return [Pod._of(record.obj) for record in self._records(PODS.kind, namespace, selector)]
 
@@ -197,14 +218,12 @@ class Cluster:
         return deep_copy(self._local.ask(SCHEDULER, "configuration"))
 
     @_exclusive
-    def configure(self, configuration: Mapping[str, Any] | FilePath) -> None:
+    def configure(self, configuration: Configuration) -> None:
         """Switches to a KubeSchedulerConfiguration. If it is refused, the old one stays."""
-        if isinstance(configuration, Mapping):
-            given = json_copy(configuration, "configuration")
-        else:
-            given, _ = read_configuration_file(Path(configuration))
+        given = configuration_of(configuration)
         checked = self._local.ask(SCHEDULER, "check-configuration", {"configuration": given})
         store_configuration(self._local.server.store, checked["configuration"])
+        self._configured = checked["configuration"]
 
     @_exclusive
     def register_plugin(self, plugin: type[Plugin] | FilePath) -> None:
@@ -220,13 +239,15 @@ class Cluster:
     def fork(self, *, seed: int | None = None) -> "Cluster":
         """An independent copy that shares the unchanged objects. With a `seed`, it breaks ties its own way."""
         copy = Cluster.__new__(Cluster)
-        copy._local, copy._serving = self._local.fork(seed), None
+        copy._local, copy._serving, copy._configured = self._local.fork(seed), None, self._configured
         return copy
 
     def serve(self, port: int = 0) -> Served:
         """Serves the Kubernetes API on loopback until `close`. Each write is then acted on at once."""
         from kubesim.simulation.sdk.serving import ServingThread  # aiohttp is slow to import.
 
+        if not 0 <= port < 2**16:
+            raise UserError(f"port: {port} is not from 0 to 65535")
         self._serving = self._serving or ServingThread(self._local, port)
         return self._serving.served
 
@@ -236,14 +257,17 @@ class Cluster:
             self._serving.close()
             self._serving = None
 
-    def _records(self, kind: str, namespace: str, selector: str) -> list[Record]:
+    def _records(self, kind: str, namespace: str, selector: Selector) -> list[Record]:
+        if namespace and (not isinstance(namespace, str) or syntax.dns_label(namespace)):
+            raise UserError(f"{namespace!r} is not a namespace's name; pass a label selector as `selector=`")
         strategy = strategy_named(self._local.server.registry.catalog, kind)
-        selection = Selection(strategy, namespace if strategy.resource.namespaced else "", selector)
+        selection = Selection(strategy, namespace if strategy.resource.namespaced else "", selector_text(selector))
         return sorted(filter(selection.matches, selection.candidates(self._local.server.store)), key=list_order)
 
     def _request(self, verb: str, kind: str, name: str, namespace: str, body: Any = None, part: str = "") -> Object:
         registry = self._local.server.registry
         strategy = strategy_named(registry.catalog, kind)
         scope = namespace if strategy.resource.namespaced else ""
-        content = registry.handle(Request(verb, strategy, scope, name, body, part, MERGE_PATCH, MANAGER)).content
+        request = Request(verb, strategy, scope, name, body, part, MERGE_PATCH, MANAGER, field_validation="Strict")
+        content = registry.handle(request).content
         return deep_copy(strategy.from_storage(content.obj) if isinstance(content, Record) else content)

@@ -3,9 +3,10 @@
 import io
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import orjson
@@ -14,12 +15,17 @@ from kubesim.apiserver.catalog import Catalog
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube.durations import parse_duration
 from kubesim.kube.errors import UserError
+from kubesim.kube.objects import Object
 from kubesim.kube.yaml_text import Piece
+from kubesim.scheduler.config.text import parse_configuration, read_configuration_file
 from kubesim.simulation.sources.documents import items_in
 from kubesim.simulation.sources.files import read_paths, read_stream
 from kubesim.simulation.sources.items import Item
 
 Source: TypeAlias = "Mapping[str, Any] | str | os.PathLike[str] | Iterable[Source]"
+Configuration: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
+Selector: TypeAlias = Mapping[str, str] | str
+Taint: TypeAlias = Mapping[str, str] | str
 Duration: TypeAlias = float | str | timedelta
 
 
@@ -35,11 +41,28 @@ def json_copy(value: object, what: str) -> Any:
         raise UserError(f"{what} is not JSON data: {error}") from None
 
 
+def _is_text(source: str) -> bool:
+    return "\n" in source or source.startswith("{")
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and not _is_text(source))
+
+
+def one_or_more(given: Any) -> list[Any]:
+    """A lone string or dict must not be taken apart."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+
+
+def arguments_of(sources: Sequence[Source]) -> Iterator[Item]:
+    return items_of(sources[0] if len(sources) == 1 else sources)
+
+
 def items_of(source: Source, origin: str = "argument") -> Iterator[Item]:
     """A mapping is an object, text of several lines is YAML or JSON, and any other text is a path."""
     if isinstance(source, Mapping):
         yield from items_in([Piece(json_copy(source, origin), 1)], origin)
-    elif isinstance(source, str) and ("\n" in source or source.startswith("{")):
+    elif isinstance(source, str) and _is_text(source):
         yield from read_stream(io.BytesIO(source.encode(errors="surrogatepass")), "text")
     elif isinstance(source, str | os.PathLike):
         yield from read_paths([source])
@@ -48,6 +71,33 @@ def items_of(source: Source, origin: str = "argument") -> Iterator[Item]:
             yield from items_of(member, f"{origin}[{position}]")
     else:
         raise UserError(f"{origin}: expected an object as a dict, YAML text or a path, not {type(source).__name__}")
+
+
+def configuration_of(source: Configuration) -> Object:
+    if isinstance(source, Mapping):
+        return dict(json_copy(source, "the scheduler configuration"))
+    if is_path(source):
+        return read_configuration_file(Path(source))[0]
+    if not isinstance(source, str):
+        raise UserError(f"expected a scheduler configuration as a dict, YAML text or a path, not {source!r}")
+    try:
+        return parse_configuration(source.encode())[0]
+    except ValueError as error:
+        raise UserError(f"the scheduler configuration: {error}") from None
+
+
+def selector_text(selector: Selector) -> str:
+    return ",".join(f"{key}={value}" for key, value in selector.items()) if isinstance(selector, Mapping) else selector
+
+
+def taint_of(taint: Taint) -> Mapping[str, str]:
+    if not isinstance(taint, str):
+        return taint
+    pair, colon, effect = taint.rpartition(":")
+    if not colon:
+        raise UserError(f"taints: {taint!r} has no effect; write it as key=value:NoSchedule")
+    key, _, value = pair.partition("=")
+    return {"key": key, "value": value, "effect": effect}
 
 
 def seconds_of(duration: Duration) -> float:
