@@ -3,7 +3,8 @@
     python -m benchmarks.throughput --kubesim .venv/bin/kubesim --reference basic mixed --nodes 5000 --pods 10000
 
 The clock runs from the first pod's POST until a watch has seen the last one bound and, for kubesim, until
-it has settled: every pod Running, every event written. The placements are then checked. kubesim runs with
+it has settled: every pod Running, every event written. (Under churn the clock stops at the last binding, since
+settling would wait out the backlog's back-off.) The placements are then checked. kubesim runs with
 its defaults. The reference gets every advantage: etcd in memory, no rate limits, no kubelet, no recording
 of results. Needs aiohttp and orjson; Linux only (reads /proc).
 """
@@ -20,7 +21,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,7 @@ from benchmarks.workloads import WORKLOADS, Object, Workload, violations
 from tools.controlplane import ControlPlane, free_port
 
 CONNECTIONS = 32
+CHURN_SECONDS = 0.25
 PODS = "/api/v1/namespaces/default/pods"
 
 
@@ -131,10 +133,23 @@ async def until_bound(http: aiohttp.ClientSession, version: str, count: int) -> 
         await asyncio.sleep(0.05)
 
 
-async def schedule(http: aiohttp.ClientSession, pods: list[Object]) -> None:
+async def churn(http: aiohttp.ClientSession, objects: dict[str, Object], done: asyncio.Event) -> None:
+    while objects and not done.is_set():
+        for path, obj in objects.items():
+            await create(http, path, [obj])
+            (await http.delete(f"{path}/{obj['metadata']['name']}", raise_for_status=True)).release()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), CHURN_SECONDS)
+
+
+async def schedule(http: aiohttp.ClientSession, workload: Workload) -> None:
     async with http.get(PODS, params={"limit": "1"}) as response:
         version = orjson.loads(await response.read())["metadata"]["resourceVersion"]
-    await asyncio.gather(create(http, PODS, pods), until_bound(http, version, len(pods)))
+    done = asyncio.Event()
+    churning = asyncio.create_task(churn(http, workload.churn, done))
+    await asyncio.gather(create(http, PODS, workload.pods), until_bound(http, version, len(workload.pods)))
+    done.set()
+    await churning
 
 
 async def listed(http: aiohttp.ClientSession, path: str) -> list[Object]:
@@ -149,6 +164,24 @@ def unfinished(pods: list[Object], items: list[Object], events: list[Object]) ->
     return [f"{name} is not Running or has no Scheduled event" for name in left]
 
 
+async def settle(http: aiohttp.ClientSession, target: Target) -> None:
+    if target.is_kubesim:
+        (await http.post("/kubesim/v1/settle", raise_for_status=True)).release()
+
+
+async def prepare(http: aiohttp.ClientSession, target: Target, workload: Workload) -> None:
+    for path, objects in {**workload.others, "/api/v1/nodes": workload.nodes}.items():
+        await create(http, path, objects)
+    await create(http, PODS, workload.running + workload.waiting)
+    await settle(http, target)
+    await asyncio.sleep(1)
+    while workload.waiting:
+        conditions = (each for p in await listed(http, PODS) for each in p["status"].get("conditions", ()))
+        if sum(each.get("reason") == "Unschedulable" for each in conditions) == len(workload.waiting):
+            return
+        await asyncio.sleep(3)
+
+
 async def measure(target: Target, workload: Workload) -> Result:
     headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
     if target.token:
@@ -156,16 +189,14 @@ async def measure(target: Target, workload: Workload) -> Result:
     async with aiohttp.ClientSession(
         target.url, headers=headers, connector=aiohttp.TCPConnector(ssl=False), timeout=aiohttp.ClientTimeout(total=900)
     ) as http:
-        await create(http, "/apis/scheduling.k8s.io/v1/priorityclasses", workload.classes)
-        await create(http, "/api/v1/nodes", workload.nodes)
-        await create(http, PODS, workload.running)
-        await asyncio.sleep(1)
+        await prepare(http, target, workload)
         cpu_before, began = usage(target.pids)[0], time.monotonic()
-        await schedule(http, workload.pods)
-        if target.is_kubesim:
-            (await http.post("/kubesim/v1/settle", raise_for_status=True)).release()
+        await schedule(http, workload)
+        if not workload.churn:
+            await settle(http, target)
         seconds = time.monotonic() - began
         cpu_after, rss = usage(target.pids)
+        await settle(http, target)
         items = await listed(http, PODS)
         wrong = violations(workload, {p["metadata"]["name"]: p["spec"].get("nodeName", "") for p in items})
         if target.is_kubesim:
