@@ -25,6 +25,7 @@ class Attempt:
     time: float
     profile: str
     node_names: tuple[str, ...]  # by row, as the table then was
+    is_trial: bool = False  # made for an explanation, so that it must leave no trace
     # By extension point, then plugin: "success", "skip", "wait" or a message. Filter and score are in the arrays.
     steps: dict[str, dict[str, str]] = field(default_factory=dict)
     only_nodes: dict[str, list[str]] = field(default_factory=dict)  # what PreFilter plugins narrowed the search to

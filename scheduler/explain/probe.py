@@ -29,7 +29,11 @@ class Probe:
         self.verdicts = Verdicts(len(table))
         info, everywhere = PodInfo(pod), np.ones(len(table), np.bool_)
         # A PreFilter refusal would end the attempt. Go on without that plugin, to hear the others too.
-        while refused := (cycle := Cycle(info, profile, table, Invoker(), now)).run_pre_filters():
+        while True:
+            cycle = Cycle(info, profile, table, Invoker(), now)
+            cycle.attempt.is_trial = True
+            if not (refused := cycle.run_pre_filters()):
+                break
             plugin, refusal = refused
             self.verdicts.add(plugin.name, Rejection(refusal.message, everywhere, refusal.resolvable))
             at = {point: [each for each in plugins if each is not plugin] for point, plugins in profile.at.items()}

@@ -140,8 +140,8 @@ class Coscheduling(Plugin):
             return None
         if not (obstacle := self._obstacle(key)):
             return None
-        # Noted here because PostFilter may never reach this plugin. Noting a pod twice changes nothing.
-        self._rounds.setdefault(key, _Round()).held[cycle.pod.uid] = cycle.pod
+        if not cycle.attempt.is_trial:  # Noted here because PostFilter may never reach this plugin.
+            self._rounds.setdefault(key, _Round()).held[cycle.pod.uid] = cycle.pod
         return Refusal(f"pod group {'/'.join(key)} {obstacle}")
 
     def _obstacle(self, key: GroupKey) -> str:

@@ -10,6 +10,7 @@ from kubesim.scheduler.options import SchedulerOptions
 from kubesim.simulation.questions.capacity import capacity
 from kubesim.simulation.questions.drain import drain
 from kubesim.simulation.questions.fit import fit
+from kubesim.simulation.questions.new_nodes import node_templates
 from kubesim.simulation.questions.wording import drain_report, fit_report
 from kubesim.simulation.sources.files import read_paths
 from tests.simulation.test_questions import budget, items, manifest, names, quota
@@ -109,6 +110,23 @@ def test_an_unknown_custom_resource_is_named_but_a_misspelt_kind_is_an_error(sim
 def test_a_quota_stops_any_kind_of_workload(sim, addition):
     sim.create(*map(make_node, "abc"), quota(pods="2"))
     assert "exceeded quota" in fit(sim, items(addition))["refused"][0]
+
+
+def test_a_quota_binds_the_bare_pods_that_come_with_it(sim):
+    sim.create(make_node("a"))
+    assert "exceeded quota" in fit(sim, items(make_pod("p"), make_pod("q"), quota(pods="1")))["refused"][0]
+
+
+def test_a_pod_that_names_its_node_needs_room_there(sim):
+    sim.create(make_node("a"))
+    pods = [make_pod(name, cpu="3", nodeName=node) for name, node in ("pa", "qa", "rz")]
+    answer = fit(sim, items(*pods))
+    assert (answer["fits"], [pod["node"] for pod in answer["pods"]]) == (False, ["a", None, None])
+
+
+def test_a_malformed_template_is_refused_by_its_field():
+    with pytest.raises(UserError, match=r"file:1: metadata\.labels: must be a map"):
+        node_templates(items({**make_node("t"), "metadata": {"labels": ["a"]}}), "file")
 
 
 def test_a_gpu_template_counts_the_daemon_sets_that_tolerate_it(sim):

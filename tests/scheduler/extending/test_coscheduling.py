@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from kubesim.kube.resources import PODS
 from kubesim.kube.yaml_text import load_yaml
 from kubesim.scheduler.shipped.coscheduling import GROUP_LABEL, POD_GROUPS
+from kubesim.simulation.questions.ledger import explain
 from tests.support.builders import make_node, make_pod, make_priority_class
 from tests.support.configs import reconfigure, result_of, sim_with
 from tests.support.live import ROOT
@@ -56,6 +59,17 @@ def test_a_gang_that_cannot_fit_takes_no_room_says_why_and_lets_the_cluster_sett
     assert bound(sim) == ["alone"]
     sim.create(make_node("c"))
     assert bound(sim) == ["alone", "g-0", "g-1", "g-2"]
+
+
+def test_explaining_a_member_leaves_no_trace():
+    sim = cluster("a")
+    sim.create(member("g", 0, schedulingGates=[{"name": "example.com/later"}]))
+    sim.settle()
+    profile = sim.clients["scheduler"].component.setup.profiles["default-scheduler"]
+    (plugin,) = (each for each in profile.at["preFilter"] if each.name == "Coscheduling")
+    before = deepcopy(plugin._rounds)
+    assert "pod group default/g does not exist" in str(explain(sim, sim.get(PODS, "g-0"))["reasons"])
+    assert plugin._rounds == before
 
 
 def test_the_example_runs_once_a_fourth_node_comes():

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from kubesim.apiserver.registry import Registry
+from kubesim.apiserver.store import Record
 from kubesim.kube import resources
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import CRDS, CRON_JOBS, JOBS, SERVICES
+from kubesim.simulation.importing.manifests import apply_all
+from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
 REPLICATED = {
@@ -41,6 +44,14 @@ def prepare(registry: Registry, given: Iterable[Item]) -> tuple[list[Item], list
     if custom_kinds:
         caveats.append(f"No operator runs here, so any pods of {', '.join(sorted(custom_kinds))} are not counted.")
     return manifests, caveats
+
+
+def apply(cluster: LocalCluster, manifests: list[Item]) -> list[Record]:
+    """Quotas go first, since one binds only once its controller has written its status."""
+    if quotas := [item for item in manifests if item.obj["kind"] == resources.RESOURCE_QUOTAS.kind]:
+        apply_all(cluster.server.registry, quotas)
+        cluster.settle()
+    return apply_all(cluster.server.registry, manifests)
 
 
 def _caveats(objects: list[Object]) -> Iterator[str]:

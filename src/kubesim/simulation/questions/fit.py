@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Key, Object, controller_of, dig, key_of
-from kubesim.kube.resources import JOBS, PODS, REPLICA_SETS
+from kubesim.kube.objects import Key, Object, controller_of, dig, is_finished, key_of
+from kubesim.kube.pod_resources import amounts_of, pod_requests
+from kubesim.kube.resources import JOBS, NODES, PODS, REPLICA_SETS
 from kubesim.simulation.caveats import caveats_of
-from kubesim.simulation.importing.manifests import apply_all
 from kubesim.simulation.local import LocalCluster
-from kubesim.simulation.questions.additions import prepare
+from kubesim.simulation.questions.additions import apply, prepare
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named
 from kubesim.simulation.questions.new_nodes import NodeAdder
 from kubesim.simulation.questions.shortfalls import held_back_by, pods_not_made
@@ -26,11 +26,12 @@ class _Trial:
         self.ledger = PodLedger(cluster)
         self.not_created: list[Object] = []
         self.caveats: list[str] = []
+        self.turned_away: dict[Key, str] = {}
         self.refusals: list[str] = []
         self.ours: list[Fate] = []
         self.others_pending: list[Fate] = []
         try:
-            applied = apply_all(cluster.server.registry, manifests)
+            applied = apply(cluster, manifests)
         except ApiError as error:
             if error.code != 403:  # Only admission's refusal is an answer; anything else is a mistake in the input.
                 raise
@@ -55,6 +56,7 @@ class _Trial:
             elif fate.is_pending and fate.before is None:
                 self.others_pending.append(fate)
         self.refusals += _still_refused(cluster, self.ledger, family)
+        self.turned_away = _turned_away(cluster, [fate for fate in self.ours if fate.came_bound])
         for workload in filter(None, (_current(cluster, record.obj, record.key) for record in applied)):
             if count := pods_not_made(workload):
                 if field := held_back_by(workload):
@@ -63,13 +65,33 @@ class _Trial:
                 else:
                     self.not_created.append({"kind": workload["kind"], **named(workload), "pods": count})
 
+    def why_lost(self, fate: Fate) -> str | None:
+        """Of a pod that had a node."""
+        return "It was placed, then preempted." if fate.was_preempted else self.turned_away.get(key_of(fate.pod))
+
     @property
     def unplaced(self) -> list[Fate]:
-        return [fate for fate in self.ours if fate.is_pending or fate.was_preempted]
+        return [fate for fate in self.ours if fate.is_pending or self.why_lost(fate)]
 
     @property
     def fits(self) -> bool:
         return not (self.refusals or self.unplaced or self.not_created)
+
+
+def _turned_away(cluster: LocalCluster, came_bound: list[Fate]) -> dict[Key, str]:
+    """Why a kubelet would not run each of these pods, which set `nodeName`. The last to come are the first refused."""
+    store, reasons = cluster.server.store, {}
+    for fate in reversed(came_bound):
+        if not (node := store.get(NODES.name, ("", str(fate.node)))):
+            reasons[key_of(fate.pod)] = f"It sets nodeName to {fate.node}, and there is no such node."
+            continue
+        there = (record.obj for record in store.find(PODS.name, ("spec.nodeName", str(fate.node))))
+        needs = [{"pods": 1, **pod_requests(pod)} for pod in there if not (is_finished(pod) or key_of(pod) in reasons)]
+        room = amounts_of(node.obj["status"].get("allocatable"))
+        for resource, amount in {"pods": 1, **pod_requests(fate.pod)}.items():
+            if amount and sum(each.get(resource, 0) for each in needs) > room.get(resource, 0):
+                reasons[key_of(fate.pod)] = f"It sets nodeName to {fate.node}, which has too little {resource} free."
+    return reasons
 
 
 def _current(cluster: LocalCluster, typed: Object, key: Key) -> Object | None:
@@ -121,9 +143,7 @@ def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | No
     trial = _Trial(keep_pods_steady(cluster.fork()) if templates else cluster, manifests)
     caveats = [*caveats_of(cluster.server.store), *assumed, *trial.caveats]
     if any(fate.came_bound for fate in trial.ours):
-        caveats.append(
-            "A pod that sets nodeName is not scheduled, and the kubelet's own check for room is not modelled."
-        )
+        caveats.append("A pod that sets nodeName is not scheduled, and is checked only for room.")
     nodes_needed = 0 if trial.fits else None
     if templates and not trial.fits and not trial.refusals:
         adder = NodeAdder(cluster, templates)
@@ -132,12 +152,9 @@ def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | No
             caveats.append(
                 f"{adder.guessed} DaemonSets are known only by their pods, which do not show a node affinity."
             )
-    unplaced = {id(fate) for fate in trial.unplaced}
     return {
         "fits": trial.fits,
-        "pods": [
-            _row(trial.ledger, fate, id(fate) in unplaced) for fate in sorted(trial.ours, key=lambda f: key_of(f.pod))
-        ],
+        "pods": [_row(trial, fate) for fate in sorted(trial.ours, key=lambda f: key_of(f.pod))],
         "refused": trial.refusals,
         "notCreated": trial.not_created,
         "preempted": trial.ledger.preempted(),
@@ -147,8 +164,8 @@ def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | No
     }
 
 
-def _row(ledger: PodLedger, fate: Fate, unplaced: bool) -> Object:
+def _row(trial: _Trial, fate: Fate) -> Object:
     if fate.is_pending:
-        return {**named(fate.pod), "node": None, **ledger.why_pending(fate.pod)}
-    why = "It was placed, then preempted." if unplaced else None
-    return {**named(fate.pod), "node": None if unplaced else fate.node, "message": why, "why": why, "suggestions": []}
+        return {**named(fate.pod), "node": None, **trial.ledger.why_pending(fate.pod)}
+    why = trial.why_lost(fate)
+    return {**named(fate.pod), "node": None if why else fate.node, "message": why, "why": why, "suggestions": []}

@@ -25,6 +25,9 @@ def node_templates(items: Iterable[Item], source: str) -> list[Item]:
     for node, origin, _ in templates:
         if not (dig(node, "status", "allocatable") or dig(node, "status", "capacity")):
             raise UserError(f"{origin}: status.capacity: a node template needs it, or status.allocatable")
+        for path, form in ((("metadata", "labels"), dict), (("spec", "taints"), list)):
+            if not isinstance(dig(node, *path) or form(), form):
+                raise UserError(f"{origin}: {'.'.join(path)}: must be a {'map' if form is dict else 'list'}")
     return templates
 
 
