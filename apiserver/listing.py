@@ -1,9 +1,10 @@
 """Lists, in pages that all come from one revision."""
 
+import asyncio
 import base64
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
 
 KEPT_SNAPSHOTS = 8
+RECORDS_PER_TURN = 200  # A selector may have to decode each of them.
 _TOO_OLD = (
     "The provided continue parameter is too old to display a consistent list result. "
     "You can start a new list without the continue parameter."
@@ -59,6 +61,22 @@ class Lister:
 
     def page(self, selection: Selection, *, limit: int = 0, token: str = "", revision: int | None = None) -> Page:
         """At `revision` if one is given, else at the newest."""
+        turns = self._turns(selection, limit, token, revision)
+        while (page := next(turns)) is None:
+            pass
+        return page
+
+    async def page_in_turns(
+        self, selection: Selection, *, limit: int = 0, token: str = "", revision: int | None = None
+    ) -> Page:
+        """The same page, while other requests are served. "The newest" is as of its first turn."""
+        turns = self._turns(selection, limit, token, revision)
+        while (page := next(turns)) is None:
+            await asyncio.sleep(0)
+        return page
+
+    def _turns(self, selection: Selection, limit: int, token: str, revision: int | None) -> Iterator[Page | None]:
+        """None for each pause, and then the page."""
         after = ""
         if token:
             revision, after = _read_token(token)
@@ -66,15 +84,16 @@ class Lister:
             revision = self._store.revision
             candidates = selection.candidates(self._store)
             if limit <= 0 or len(candidates) <= limit:
-                return self._cut(selection, sorted(candidates, key=list_order), 0, 0, revision)
+                yield (yield from self._cut(selection, sorted(candidates, key=list_order), 0, 0, revision))
+                return
         key = selection.strategy.storage, selection.namespace, revision
         records = self._snapshots.pop(key, None) or sorted(self._records_at(key, bool(token)), key=list_order)
-        page = self._cut(selection, records, bisect_right(records, after, key=list_order), limit, revision)
+        page = yield from self._cut(selection, records, bisect_right(records, after, key=list_order), limit, revision)
         if "continue" in page.metadata:
             self._snapshots[key] = records
             if len(self._snapshots) > KEPT_SNAPSHOTS:
                 self._snapshots.popitem(last=False)
-        return page
+        yield page
 
     def _records_at(self, key: tuple[str, str, int], continuing: bool) -> Iterable[Record]:
         if key[2] > self._store.revision:
@@ -86,8 +105,17 @@ class Lister:
             raise ApiError.expired(too_old) from None
 
     @staticmethod
-    def _cut(selection: Selection, records: list[Record], start: int, limit: int, revision: int) -> Page:
-        chosen = list(islice(filter(selection.matches, records[start:]), limit if limit > 0 else None))
+    def _cut(
+        selection: Selection, records: list[Record], start: int, limit: int, revision: int
+    ) -> Generator[None, None, Page]:
+        chosen: list[Record] = []
+        for first in range(start, len(records), RECORDS_PER_TURN):
+            if first > start and selection.is_filtered:
+                yield None
+            matching = filter(selection.matches, records[first : first + RECORDS_PER_TURN])
+            chosen += islice(matching, limit - len(chosen) if limit > 0 else None)
+            if 0 < limit == len(chosen):
+                break
         metadata: Object = {"resourceVersion": str(revision)}
         if 0 < limit == len(chosen) and chosen[-1] is not records[-1]:
             metadata["continue"] = _token(revision, list_order(chosen[-1]))

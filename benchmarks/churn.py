@@ -25,11 +25,14 @@ import orjson
 
 from benchmarks.throughput import PODS, kubesim
 from benchmarks.workloads import Object, node, one_per_host, pod, spread_over_zones
+from kubesim.scheduler.ledger import MAX_TALLIES
 
 NODES, EVENTS = "/api/v1/nodes", "/api/v1/events"
 DEPLOYMENTS, REPLICA_SETS = (f"/apis/apps/v1/namespaces/default/{kind}" for kind in ("deployments", "replicasets"))
 ROUNDS_ALIVE = 20
 NODE_CHANGES = 10  # a round, so that the nodes' history fills as soon as the others
+# The components have bounded memories too. The scheduler's counts by selector, three a round, are the last to fill.
+WARMING_ROUNDS = MAX_TALLIES // 3
 SAMPLE_SECONDS = 5
 FEWEST_SAMPLES = 12
 FLAT_WITHIN = 0.02
@@ -118,12 +121,12 @@ async def churn(url: str, server: int, args: argparse.Namespace) -> list[Sample]
 
 def judge(samples: list[Sample], *, keep_events: bool) -> bool:
     """Compares the median of the first third of the samples with that of the last."""
-    steady = [sample for sample in samples if sample.histories_full]
+    steady = [sample for sample in samples if sample.histories_full and sample.rounds >= WARMING_ROUNDS]
     if len(steady) < FEWEST_SAMPLES:
-        print("No verdict: the histories filled too late. Raise --minutes or --rate, or lower --history.")
+        print(f"No verdict: it takes full histories, and a minute past round {WARMING_ROUNDS}. Run for longer.")
         return False
     thirds, flat = (steady[: len(steady) // 3], steady[-(len(steady) // 3) :]), True
-    print(f"The histories were full from minute {steady[0].minute:.1f}, round {steady[0].rounds}.")
+    print(f"Judged from minute {steady[0].minute:.1f}, round {steady[0].rounds}.")
     for name in steady[0].mib:
         early, late = (statistics.median(sample.mib[name] for sample in third) for third in thirds)
         if keep_events and name == "apiserver":

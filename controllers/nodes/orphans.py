@@ -1,5 +1,6 @@
 """Removes the pods that no kubelet will ever end: those of a deleted node, or of one declared out of service."""
 
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
 from kubesim.controllers.conditions import disruption, set_pod_condition
@@ -13,6 +14,7 @@ from kubesim.kube.resources import NODES, PODS, Resource
 from kubesim.kube.taints import taints_of
 
 OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
+REMEMBERED_NODES = 100_000  # more than can be deleted before their pods have been dealt with
 
 
 def _is_out_of_service(node: Object) -> bool:
@@ -30,7 +32,7 @@ class OrphanedPods(Controller):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._deleted_nodes: set[str] = set()
+        self._deleted_nodes: OrderedDict[str, None] = OrderedDict()
 
     def affected(self, resource: Resource, old: Object | None, new: Object | None) -> Iterable[Key]:
         if resource == PODS:
@@ -41,7 +43,11 @@ class OrphanedPods(Controller):
         node = new or old
         assert node
         name = node["metadata"]["name"]
-        self._deleted_nodes.discard(name) if new else self._deleted_nodes.add(name)
+        self._deleted_nodes.pop(name, None)
+        if new is None:
+            self._deleted_nodes[name] = None
+            if len(self._deleted_nodes) > REMEMBERED_NODES:
+                self._deleted_nodes.popitem(last=False)
         return () if new and not _is_out_of_service(new) else list(map(key_of, self.cache.find(PODS, by_node, name)))
 
     def reconcile(self, key: Key) -> Iterator[Step]:

@@ -20,7 +20,7 @@ from kubesim.controllers.workloads.templates import (
 from kubesim.controllers.workloads.workload import is_as_last_observed, oldest_first, status_of
 from kubesim.kube import writes
 from kubesim.kube.marks import is_restored
-from kubesim.kube.objects import Object, dig, is_terminating, labels_of
+from kubesim.kube.objects import Object, is_terminating, labels_of
 from kubesim.kube.resources import CONTROLLER_REVISIONS, PODS
 from kubesim.kube.writes import Write
 
@@ -28,7 +28,13 @@ _MAX_PREFIX = 223
 
 
 def template_in(revision: Object) -> Object:
-    template = dig(revision, "data", "spec", "template") or {}
+    """A revision's data is free-form, so it may hold no template at all."""
+    template = revision
+    for key in ("data", "spec", "template"):
+        template = part if isinstance(part := template.get(key), dict) else {}
+    metadata = template.get("metadata", {})
+    if not (isinstance(metadata, dict) and isinstance(metadata.get("labels") or {}, dict)):
+        return {}
     return {key: value for key, value in template.items() if key != "$patch"}
 
 
