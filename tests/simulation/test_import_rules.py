@@ -8,6 +8,7 @@ from kubesim.kube import resources
 from kubesim.kube.errors import ApiError
 from kubesim.kube.marks import MARKS, ORIGINAL_MESSAGE
 from kubesim.kube.resources import CLAIMS, DEPLOYMENTS, JOBS, NODES, PODS, REPLICA_SETS, VOLUMES
+from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.importing.mirror import differences
 from kubesim.simulation.importing.options import Mode
 from tests.support.builders import make_node, make_pod, make_priority_class
@@ -320,3 +321,32 @@ def test_an_empty_dump_replaces_nothing(sim):
     with pytest.raises(ApiError, match="holds no objects"):
         restore(sim, [], mode=Mode.REPLACE)
     assert names(sim, NODES) == ["a"]
+
+
+def test_a_pod_whose_runtime_class_is_missing_is_replaced_with_its_overhead(sim):
+    objects = web_objects()
+    for each in objects:
+        spec = each["spec"] if each["kind"] == "Pod" else each["spec"]["template"]["spec"]
+        spec.update(runtimeClassName="kata", **({"overhead": {"cpu": "250m"}} if each["kind"] == "Pod" else {}))
+    assert any("RuntimeClass kata" in each for each in restore(sim, [dumped_node("a"), *objects])["caveats"])
+    sim.delete(PODS, "web-oldhash-x")
+    sim.settle()
+    pods = [(pod["status"]["phase"], pod["spec"]["overhead"]) for pod in sim.list(PODS)]
+    assert pods == [("Running", {"cpu": "250m"})] * 2
+
+
+def test_a_dump_without_pods_says_so_until_they_follow(sim):
+    deployment, _, *pods = web_objects()
+    restore(sim, [dumped_node("a"), deployment])
+    caveats = "\n".join(caveats_of(sim.server.store))
+    assert "nodes look empty" in caveats
+    assert "workloads make none" in caveats
+    restore(sim, pods)
+    assert "no Pod objects" not in "\n".join(caveats_of(sim.server.store))
+
+
+def test_nodes_that_follow_their_pods_are_no_longer_called_absent(sim):
+    restore(sim, [running_pod("p", "a"), running_pod("q", "b")])
+    restore(sim, [dumped_node("a")])
+    about_nodes = [each for each in caveats_of(sim.server.store) if "to nodes" in each or "Node objects" in each]
+    assert about_nodes == ["Pods are bound to nodes that were not imported: b."]

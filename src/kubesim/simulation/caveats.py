@@ -11,8 +11,10 @@ def caveats_of(store: Store) -> list[str]:
     return list(record.obj["caveats"]) if record else []
 
 
-def add_caveats(store: Store, caveats: Iterable[str]) -> None:
-    known = caveats_of(store)
-    if (merged := list(dict.fromkeys([*known, *caveats]))) != known:
+def add_caveats(store: Store, caveats: Iterable[str], outdated: tuple[str, ...] = ()) -> None:
+    """Drops the earlier ones that start with any of `outdated`, unless they are given again."""
+    known, given = caveats_of(store), list(caveats)
+    kept = (each for each in known if each in given or not each.startswith(outdated))
+    if (merged := list(dict.fromkeys([*kept, *given]))) != known:
         notes = {"kind": IMPORT_NOTES.kind, "apiVersion": IMPORT_NOTES.api_version, "caveats": merged}
         store.put(IMPORT_NOTES.name, {**notes, "metadata": {"name": IMPORT_NOTES_KEY[1]}})

@@ -1,7 +1,6 @@
 """One import: objects are staged as they are read, then all committed in one step."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 import orjson
@@ -14,7 +13,7 @@ from kubesim.kube import marks, syntax
 from kubesim.kube.clock import parse_timestamp
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Key, Object, annotations_of
-from kubesim.kube.resources import CRDS, NAMESPACES, NODES, PODS, PRIORITY_CLASSES, REPLICA_SETS
+from kubesim.kube.resources import CRDS, NAMESPACES, NODES, PODS, PRIORITY_CLASSES, REPLICA_SETS, RUNTIME_CLASSES
 from kubesim.simulation.caveats import add_caveats
 from kubesim.simulation.configuration import store_configuration
 from kubesim.simulation.importing import restoring
@@ -25,6 +24,7 @@ from kubesim.simulation.importing.manifests import (
     namespace_for,
     strategy_of,
 )
+from kubesim.simulation.importing.missing_classes import MissingClasses
 from kubesim.simulation.importing.missing_owners import MissingReplicaSets
 from kubesim.simulation.importing.options import ImportOptions, Mode
 from kubesim.simulation.importing.summary import Summary
@@ -52,7 +52,7 @@ class Importer:
         self._survey = Survey()
         self._missing_replica_sets = MissingReplicaSets()
         self._staged: dict[str, dict[Key, _Staged]] = {}
-        self._classes_named: dict[str, Object] = {}  # the PriorityClasses that pods show must have existed
+        self._missing_classes = MissingClasses()
         self._rescheduled: dict[Key, str] = {}  # each pod's creation time
         self._custom: list[Item] = []  # Their definitions may be part of this import.
         self._manifests: list[Item] = []
@@ -64,6 +64,7 @@ class Importer:
                 self._pod_uids[pod["metadata"]["uid"]] = record.key
                 if marks.is_restored(pod):  # A dump may come in parts, and its Deployments after their pods.
                     self._missing_replica_sets.see(pod)
+                    self._survey.imported_earlier(pod)
 
     def add_all(self, items: Iterable[Item]) -> None:
         for item in items:
@@ -113,7 +114,7 @@ class Importer:
                 store_configuration(self._store, configuration)
             self._survey.has_configuration = bool(configuration) or self.options.keep_configuration
             self.summary.caveats = self._survey.caveats(self._store)
-            add_caveats(self._store, self.summary.caveats)
+            add_caveats(self._store, self.summary.caveats, self._survey.settled())
         return self.summary
 
     def _strategy(self, obj: Object) -> Strategy | None:
@@ -156,11 +157,8 @@ class Importer:
         self._survey.restored(obj, dropped)
         if strategy.storage == PODS.name:
             self._missing_replica_sets.see(obj)
-            if not item.exact and (named := (spec := obj["spec"]).get("priorityClassName")) and "priority" in spec:
-                self._classes_named[named] = {
-                    "value": spec["priority"],
-                    "preemptionPolicy": spec.get("preemptionPolicy"),
-                }
+            if not item.exact:
+                self._missing_classes.see(obj)
         self._prepare(strategy, obj, item.exact)
         stored = strategy.to_storage(obj)
         packed = Packed.of(stored, strategy.index_terms(stored))
@@ -194,16 +192,10 @@ class Importer:
                 self._skip(item, f"{item.obj['apiVersion']} is not served, and the import has no definition of it")
 
     def _add_missing_classes(self) -> None:
-        """Without its class, a workload could not replace a pod here as it does in the real cluster."""
-        coming = [
-            item.obj["metadata"].get("name") for item in self._manifests if item.obj["kind"] == PRIORITY_CLASSES.kind
-        ]
-        for name, fields in self._classes_named.items():
-            if name not in coming and not self._store.get(PRIORITY_CLASSES.name, ("", name)):
-                manifest = {"metadata": {"name": name}, **fields}
-                with suppress(ApiError):  # A name or value that 1.34 refuses. Its workloads will report FailedCreate.
-                    apply_manifest(self._registry, self._registry.catalog[PRIORITY_CLASSES], manifest)
-                    self.summary.count(PRIORITY_CLASSES.kind, "added")
+        for resource, name in self._missing_classes.recreate(self._registry, self._manifests):
+            self.summary.count(resource.kind, "added")
+            if resource == RUNTIME_CLASSES:
+                self.add_caveat(f"RuntimeClass {name} was not imported, so new pods lack any node selector it adds.")
 
     def _refuse_to_replace_with_nothing(self) -> None:
         """A dump that failed leaves an empty file."""

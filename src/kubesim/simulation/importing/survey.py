@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kubesim.apiserver.store import Store
+from kubesim.kube.marks import is_restored
 from kubesim.kube.objects import Key, Object, controller_of, dig, is_finished, key_of
-from kubesim.kube.resources import CLAIMS, NODES, VOLUMES
+from kubesim.kube.resources import CLAIMS, NODES, PODS, VOLUMES, Resource
 from kubesim.kube.schema import table
 
 # What goes wrong when a dump has pods but leaves out one of these kinds.
@@ -23,6 +24,8 @@ _MATTERS = {
     "ResourceQuota": "no quota is enforced",
 }
 _MATTERS_WITH_CLAIMS = {"StorageClass": "new claims cannot be provisioned", "CSINode": "volume limits are not applied"}
+_POD_OWNERS = {"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job"}
+_REFERRED_TO = {NODES: "Pods are bound to nodes", CLAIMS: "Pods use claims", VOLUMES: "Claims are bound to volumes"}
 _BEARS_ON_SCHEDULING = re.compile(
     r"(^|\.)(resources|affinity|tolerations|topologySpreadConstraints|nodeSelector|overhead|priority|labels|taints"
     r"|allocatable|capacity|hostPort|nodeName|selector|nodeAffinity|allowedTopologies|unschedulable)(\.|$)"
@@ -36,6 +39,14 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:SHOWN]) + (f" and {len(names) - SHOWN} more" if len(names) > SHOWN else "")
 
 
+def _note_references(pod: Object, used: dict[Resource, set[Key]]) -> None:
+    if node := pod["spec"].get("nodeName"):
+        used[NODES].add(("", node))
+    for volume in pod["spec"].get("volumes", ()):
+        if claim := volume.get("persistentVolumeClaim"):
+            used[CLAIMS].add((key_of(pod)[0], claim["claimName"]))
+
+
 class Survey:
     def __init__(self) -> None:
         self.kinds: set[str] = set()  # of which the source holds all
@@ -47,9 +58,9 @@ class Survey:
         self._restored_pods = 0
         self._kubelet_versions: set[str] = set()
         self._dropped: Counter[tuple[str, str]] = Counter()
-        self._nodes_used: set[str] = set()
-        self._claims_used: set[Key] = set()
-        self._volumes_used: set[str] = set()
+        self._restored_kinds: set[str] = set()
+        self._used: dict[Resource, set[Key]] = {resource: set() for resource in _REFERRED_TO}
+        self._used_earlier: dict[Resource, set[Key]] = {resource: set() for resource in _REFERRED_TO}
         self._schedulers: Counter[str] = Counter()
         self._with_devices = 0
         self.owner_kinds: set[str] = set()
@@ -65,48 +76,59 @@ class Survey:
     def restored(self, obj: Object, dropped: list[str]) -> None:
         kind = obj["kind"]
         self.kinds.add(kind)
+        self._restored_kinds.add(kind)
         for path in dict.fromkeys(dropped):
             if _BEARS_ON_SCHEDULING.search(path) and not (kind == "Pod" and path.startswith("status.")):
                 self._dropped[kind, path] += 1
         if kind == "Node":
             self._kubelet_versions.add(dig(obj, "status", "nodeInfo", "kubeletVersion") or "")
         elif kind == CLAIMS.kind and (volume := obj["spec"].get("volumeName")):
-            self._volumes_used.add(volume)
+            self._used[VOLUMES].add(("", volume))
         elif kind == "Pod" and not is_finished(obj):
             self._restored_pod(obj)
 
     def _restored_pod(self, pod: Object) -> None:
         spec = pod["spec"]
         self._restored_pods += 1
-        self._nodes_used.add(spec.get("nodeName", ""))
         self._schedulers[spec["schedulerName"]] += 1
         self._with_devices += "resourceClaims" in spec
         self.owner_kinds.add((controller_of(pod) or {}).get("kind", ""))
-        for volume in spec.get("volumes", ()):
-            if claim := volume.get("persistentVolumeClaim"):
-                self._claims_used.add((key_of(pod)[0], claim["claimName"]))
+        _note_references(pod, self._used)
+
+    def imported_earlier(self, pod: Object) -> None:
+        if not is_finished(pod):
+            _note_references(pod, self._used_earlier)
+
+    def settled(self) -> tuple[str, ...]:
+        """How the caveats of earlier imports begin that this one, as a further part of a dump, has looked at afresh."""
+        brought = sorted(self.kinds - self.unread)
+        subjects = (subject for resource, subject in _REFERRED_TO.items() if resource.kind in brought)
+        return (*(f"The import had no {kind} objects" for kind in brought if kind in self._restored_kinds), *subjects)
 
     def caveats(self, store: Store) -> list[str]:
         found = [] if self.is_complete else [*self._missing(store), *self._absent(store), *self._differences()]
         return list(dict.fromkeys([*self.remarks, *found]))
 
     def _missing(self, store: Store) -> Iterator[str]:
-        matters = {**_MATTERS, **(_MATTERS_WITH_CLAIMS if self._claims_used else {})} if self._restored_pods else {}
+        matters = {**_MATTERS, **(_MATTERS_WITH_CLAIMS if self._used[CLAIMS] else {})} if self._restored_pods else {}
         for kind, effect in matters.items():
             no_such_owner = kind in ("ReplicaSet", "StatefulSet", "DaemonSet") and kind not in self.owner_kinds
             held_already = kind == "Node" and store.records(NODES.name)
             if (kind not in self.kinds or kind in self.unread) and not no_such_owner and not held_already:
                 yield f"The import had no {kind} objects, so {effect}."
+        if "Pod" not in self.kinds and not any(is_restored(record.obj) for record in store.records(PODS.name)):
+            if "Node" in self._restored_kinds:
+                yield "The import had no Pod objects, so its nodes look empty."
+            if self._restored_kinds & _POD_OWNERS:
+                yield "The import had no Pod objects, and its workloads make none until you change them."
         if others := sorted(self.unread - matters.keys()):
             yield f"These kinds could not be read: {', '.join(others)}."
 
     def _absent(self, store: Store) -> Iterator[str]:
-        wanted = (
-            (NODES, [("", name) for name in self._nodes_used if name], "Pods are bound to nodes"),
-            (CLAIMS, self._claims_used, "Pods use claims"),
-            (VOLUMES, [("", name) for name in self._volumes_used], "Claims are bound to volumes"),
-        )
-        for resource, keys, subject in wanted:
+        claims = (record.obj for record in store.records(CLAIMS.name) if VOLUMES.kind in self.kinds)
+        self._used_earlier[VOLUMES] = {("", name) for claim in claims if (name := claim["spec"].get("volumeName"))}
+        for resource, subject in _REFERRED_TO.items():
+            keys = self._used[resource] | (self._used_earlier[resource] if resource.kind in self.kinds else set())
             if absent := sorted("/".join(filter(None, key)) for key in keys if not store.get(resource.name, key)):
                 yield f"{subject} that were not imported: {_some(absent)}."
 
