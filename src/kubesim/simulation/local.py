@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from kubesim.apiserver.hub import MANAGERS
 from kubesim.apiserver.server import ApiServer
@@ -16,8 +16,10 @@ from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import Resource
 from kubesim.kube.writes import Write
-from kubesim.scheduler.scheduler import Scheduler
 from kubesim.simulation.settings import SCHEDULER, Settings
+
+if TYPE_CHECKING:  # The API server's process imports this module, and does without the scheduler and NumPy.
+    from kubesim.scheduler.scheduler import Scheduler
 
 T = TypeVar("T")
 
@@ -124,9 +126,9 @@ class LocalCluster:
             return LocalCluster(settings, clock, store)
         fork = LocalCluster(self.settings, clock, store, dict(self._factories))
         fork.server.registry.identities = deepcopy(self.server.registry.identities)
-        ours = self._clients.get(SCHEDULER)
-        if ours and isinstance(ours.component, Scheduler):
-            cast(Scheduler, fork.clients[SCHEDULER].component).placer = deepcopy(ours.component.placer)
+        if SCHEDULER in self._clients:
+            ours, theirs = (cast("Scheduler", each.clients[SCHEDULER].component) for each in (self, fork))
+            theirs.placer = deepcopy(ours.placer)
         return fork
 
     def ask(self, name: str, question: str, arguments: Object | None = None) -> Object:
