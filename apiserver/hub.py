@@ -194,9 +194,9 @@ class Hub:
 
     async def ask(self, name: str, question: str, arguments: Object | None = None) -> Object:
         """The answer reflects every write that was committed before this call."""
-        if not self.has(name):
-            raise ApiError.unavailable(f"this needs kubesim's own {name}, and none is connected (--no-{name})")
         await self._until(lambda: [name] if name in self.not_ready() else [], ANSWER_SECONDS, "synced")
+        if name not in self._links:
+            raise ApiError.unavailable(f"this needs kubesim's own {name}, and none is connected (--no-{name})")
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 return await self._links[name].ask(next(self._question_numbers), question, arguments or {})
