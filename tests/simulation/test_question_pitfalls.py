@@ -171,6 +171,20 @@ def test_no_pod_moves_to_a_node_that_is_drained(sim, tie):
     assert (answer["moved"], len(answer["stranded"])) == ([], 1)
 
 
+@pytest.mark.parametrize("budgets", [[], [budget("web", minAvailable=1)]], ids=["at once", "under a budget"])
+def test_a_pod_that_a_finishing_rollout_no_longer_wants_is_not_stranded(sim, budgets):
+    deployment = dumped(manifest("Deployment", "web", 1))
+    pods = [
+        running_pod(f"web-{age}", "a", workload("ReplicaSet", f"web-{age}", {}), cpu="1", labels=labels)
+        for age in ("old", "new")
+        for labels in [{"app": "web", "pod-template-hash": age}]
+    ]
+    pods[1]["metadata"]["creationTimestamp"] = "2024-03-02T10:00:00Z"
+    restore(sim, [dumped_node("a"), dumped_node("b"), deployment, *pods, *budgets])
+    answer = drain(sim, ["a"])
+    assert [names(answer[key]) for key in ("moved", "retired", "stranded")] == [["web-new"], ["web-old"], []]
+
+
 def test_a_pod_stranded_by_the_cordoned_zone_itself_is_told_so(sim):
     sim.create(make_node("a", zone="x"), make_node("b", zone="y"), manifest("Deployment", "w", 2, **spread("w", ZONE)))
     (row,) = drain(sim, ["a"])["stranded"]

@@ -14,9 +14,10 @@ from kubesim.kube.writes import Write
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.draining import belongs_to_node, set_unschedulable
 from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions.additions import REPLICATED
 from kubesim.simulation.questions.budgets import Budgets
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named, owner_uid
-from kubesim.simulation.questions.stand_ins import AbsentControllers, AbsentWebhooks, keeps_its_name, wake
+from kubesim.simulation.questions.stand_ins import AbsentControllers, AbsentWebhooks, keeps_its_name, stored_owner, wake
 from kubesim.simulation.questions.steady import keep_pods_steady
 from kubesim.simulation.settings import CONTROLLERS
 
@@ -73,7 +74,9 @@ def _prepare(cluster: LocalCluster, nodes: list[str]) -> None:
         )
 
 
-def _outcomes(ledger: PodLedger, evicted: list[Object], nodes: set[str]) -> Iterator[tuple[str, Object]]:
+def _outcomes(
+    cluster: LocalCluster, ledger: PodLedger, evicted: list[Object], nodes: set[str]
+) -> Iterator[tuple[str, Object]]:
     def lineage(pod: Object) -> tuple[str, str]:
         return owner_uid(pod), key_of(pod)[1] if keeps_its_name(pod) else ""
 
@@ -86,6 +89,8 @@ def _outcomes(ledger: PodLedger, evicted: list[Object], nodes: set[str]) -> Iter
         row, candidates = _whence(pod), new_pods.get(lineage(pod))
         if controller_of(pod) is None:
             yield "lost", row
+        elif not candidates and _is_unwanted(cluster, pod):
+            yield "retired", row
         elif not candidates:
             yield "stranded", {**row, "replacement": None, **_unexplained(_why_not_replaced(ledger, pod))}
         else:
@@ -101,6 +106,15 @@ def _outcomes(ledger: PodLedger, evicted: list[Object], nodes: set[str]) -> Iter
     for fate in ledger.fates.values():
         if fate.was_preempted and controller_of(fate.pod) is None:
             yield "lost", _whence(fate.pod)
+
+
+def _is_unwanted(cluster: LocalCluster, pod: Object) -> bool:
+    """Its owner has all the pods that it wants without it, as an old ReplicaSet has once a rollout goes on."""
+    resource = REPLICATED.get(dig(controller_of(pod), "kind"))
+    owner = stored_owner(cluster, pod, resource) if resource else None
+    return (
+        owner is not None and not marks.is_dormant(owner) and owner["status"]["replicas"] >= owner["spec"]["replicas"]
+    )
 
 
 def _why_not_replaced(ledger: PodLedger, pod: Object) -> str:
@@ -123,7 +137,7 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
     """As `kubectl drain --force --ignore-daemonsets` on all of them at once, retrying until nothing more can go."""
     store = cluster.server.store
     _prepare(cluster, nodes)
-    answer: Object = {key: [] for key in ("moved", "stranded", "blocked", "lost", "displaced", "ignored")}
+    answer: Object = {key: [] for key in ("moved", "stranded", "blocked", "lost", "displaced", "retired", "ignored")}
     waiting, evicted = [], list[Object]()
     for pod in sorted((r.obj for node in nodes for r in store.find(PODS.name, ("spec.nodeName", node))), key=key_of):
         if belongs_to_node(pod):
@@ -137,9 +151,11 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
         for budget in {key_of(each): each for pod in waiting for each in budgets.covering(pod)}.values():
             budgets.update(budget)
         tried = [(pod, _evict(cluster, absent, pod)) for pod in waiting]
-        evicted += (pod for pod, refusal in tried if refusal is None)
         absent.settle()
-        refused = [(pod, why) for pod, why in tried if why and store.get(PODS.name, key_of(pod))]
+        # One that was refused may since have been deleted by its own controller.
+        gone = {uid for uid, fate in ledger.fates.items() if fate.gone}
+        evicted += (pod for pod in waiting if pod["metadata"]["uid"] in gone)
+        refused = [(pod, why) for pod, why in tried if pod["metadata"]["uid"] not in gone]
         if len(refused) == len(waiting):
             break
         waiting = [pod for pod, _ in refused]
@@ -149,7 +165,7 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
     with store.transaction():  # Or each stranded pod's nearest miss would be the node that it has just left.
         for record in filter(None, [store.get(NODES.name, ("", name)) for name in nodes]):
             store.remove(NODES.name, record)
-    for outcome, row in _outcomes(ledger, evicted, set(nodes)):
+    for outcome, row in _outcomes(cluster, ledger, evicted, set(nodes)):
         answer[outcome].append(row)
     caveats = caveats_of(store)
     if webhooks.injected:

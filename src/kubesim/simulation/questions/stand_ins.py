@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 
 from kubesim.apiserver.request import Request
-from kubesim.kube import marks, resources, writes
+from kubesim.kube import marks, writes
 from kubesim.kube.objects import Object, annotations_of, controller_of, dig, key_of, labels_of
 from kubesim.kube.pod_resources import pod_requests
 from kubesim.kube.resources import NODES, PODS, STATEFUL_SETS, Resource
 from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions.additions import REPLICATED
 from kubesim.simulation.questions.ledger import PodLedger, owner_uid
 from kubesim.simulation.questions.steady import steadied
 
 _KEPT_METADATA = ("namespace", "labels", "ownerReferences")
 _INJECTED = ("containers", "initContainers", "volumes", "resources", "overhead")
-_REPLACING = (resources.REPLICA_SETS, resources.REPLICATION_CONTROLLERS, STATEFUL_SETS, resources.DAEMON_SETS)
 
 
 def stored_owner(cluster: LocalCluster, pod: Object, resource: Resource) -> Object | None:
@@ -59,7 +59,7 @@ class AbsentControllers:
 
     def __init__(self, cluster: LocalCluster, ledger: PodLedger, *also_present: Resource) -> None:
         self._cluster, self._ledger = cluster, ledger
-        self._present = {each.kind: each for each in (*_REPLACING, *also_present)}
+        self._present = REPLICATED | {each.kind: each for each in also_present}
         self._victims_seen: set[str] = set()
 
     def replace(self, pod: Object) -> None:

@@ -67,7 +67,7 @@ def capacity_report(answer: Object) -> Report:
 
 
 def drain_report(answer: Object) -> Report:
-    outcomes = ("moved", "stranded", "blocked", "lost", "preempted", "displaced", "ignored")
+    outcomes = ("moved", "stranded", "blocked", "lost", "preempted", "displaced", "retired", "ignored")
     counts = Counter({outcome: len(answer[outcome]) for outcome in outcomes[:-1]})
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
     headline = f"Draining {counted(len(answer['nodes']), 'node')}: " + (
@@ -79,6 +79,7 @@ def drain_report(answer: Object) -> Report:
         _pod_table("Lost, since no controller would recreate them", answer["lost"], FROM="from"),
         _pod_table("Preempted to make room", answer["preempted"], NODE="node"),
         _pod_table("Their replacements left Pending", answer["displaced"]),
+        _pod_table("Not replaced, since their controller now wants fewer", answer["retired"], FROM="from"),
         _pod_table("Moved", answer["moved"], FROM="from", TO="to"),
         _pod_table("DaemonSet and static pods, which go with their node", answer["ignored"], ON="from"),
     ]
