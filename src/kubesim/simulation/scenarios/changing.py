@@ -9,7 +9,7 @@ from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import writes
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
-from kubesim.kube.resources import NODES
+from kubesim.kube.resources import NAMESPACES, NODES
 from kubesim.scheduler.config.text import read_configuration_file
 from kubesim.simulation.configuration import store_configuration
 from kubesim.simulation.draining import RETRY_SECONDS, Drain
@@ -99,6 +99,9 @@ class Delete:
             if cue.stage.is_rehearsal and (held := registry.find(request)):  # No controller is there to finish it.
                 with registry.store.transaction():
                     registry.remove(request, held)
+                    for storage in registry.store.storages() if strategy.resource == NAMESPACES else ():
+                        for content in list(registry.store.records(storage, held.key[1])):
+                            registry.store.remove(storage, content)
         return f"deleted {_names(strategy, records)}"
 
 

@@ -15,7 +15,7 @@ from kubesim.kube.names import HOSTNAME
 from kubesim.kube.objects import Object, deep_copy, dig
 from kubesim.simulation.importing.manifests import admission_order, ensure_namespace, namespace_for, strategy_of
 from kubesim.simulation.scenarios.fields import Fields, count_in, mapping_in, seconds_in, shown
-from kubesim.simulation.scenarios.stage import MANAGER, Course, Cue, Stage
+from kubesim.simulation.scenarios.stage import MADE_BY_CONTROLLERS, MANAGER, Course, Cue, Stage
 from kubesim.simulation.sources.files import read_paths
 from kubesim.simulation.sources.items import NOTE_KIND
 
@@ -145,8 +145,8 @@ def _create(stage: Stage, strategy: Strategy, namespace: str, obj: Object) -> st
     except ApiError as error:
         if error.code == 403 and " quota: " in error.message:
             return error.message
-        may_have_expired = stage.is_rehearsal and error.reason == "AlreadyExists" and obj["kind"] == "Job"
-        if not may_have_expired:
+        may_have_gone = stage.is_rehearsal and error.reason == "AlreadyExists" and obj["kind"] in MADE_BY_CONTROLLERS
+        if not may_have_gone:
             raise
     return ""
 
