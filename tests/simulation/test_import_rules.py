@@ -350,3 +350,18 @@ def test_nodes_that_follow_their_pods_are_no_longer_called_absent(sim):
     restore(sim, [dumped_node("a")])
     about_nodes = [each for each in caveats_of(sim.server.store) if "to nodes" in each or "Node objects" in each]
     assert about_nodes == ["Pods are bound to nodes that were not imported: b."]
+
+
+def test_a_manifest_imported_again_keeps_its_equal_ports_and_loses_what_it_dropped(sim):
+    def manifests(container):
+        ports = [{"name": each.lower(), "protocol": each} for each in ("UDP", "TCP")]
+        deployment = {**workload("Deployment", "dns", WEB), "metadata": {"name": "dns"}}
+        listening = [{**each, "containerPort": 53} for each in ports]
+        deployment["spec"]["template"]["spec"]["containers"] = [{"name": container, "image": "dns", "ports": listening}]
+        service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "dns"}}
+        return [deployment, {**service, "spec": {"ports": [{**each, "port": 53} for each in ports]}}]
+
+    restore(sim, manifests("old"))
+    assert [counts["unchanged"] for counts in restore(sim, manifests("old"))["kinds"].values()] == [1, 1]
+    assert restore(sim, manifests("new"))["skipped"] == []
+    assert [each["name"] for each in sim.get(DEPLOYMENTS, "dns")["spec"]["template"]["spec"]["containers"]] == ["new"]

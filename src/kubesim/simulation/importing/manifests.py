@@ -8,8 +8,8 @@ from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import syntax
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Object
-from kubesim.kube.resources import NAMESPACES
+from kubesim.kube.objects import Object, dig
+from kubesim.kube.resources import NAMESPACES, SERVICES
 from kubesim.kube.writes import MERGE_PATCH, STRATEGIC_PATCH
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
@@ -17,6 +17,7 @@ MANAGER = "kubesim-import"
 # What admission reads goes in before what it admits, so that the order of the files does not matter.
 _FIRST = ("CustomResourceDefinition", "Namespace", "PriorityClass", "RuntimeClass", "StorageClass", "LimitRange")
 _SERVER_SET = ("uid", "resourceVersion", "managedFields")
+_WHOLE = {"$patch": "replace"}
 _LAST = ("PersistentVolumeClaim", "Pod")
 
 
@@ -36,9 +37,23 @@ def apply_manifest(registry: Registry, strategy: Strategy, manifest: Object) -> 
         request.verb, request.name = "patch", name
         request.patch_type = STRATEGIC_PATCH if strategy.is_builtin else MERGE_PATCH
         metadata = {key: value for key, value in manifest["metadata"].items() if value is not None}
-        request.body = {**manifest, "metadata": metadata}
+        request.body = {**(_as_change(manifest) if strategy.is_builtin else manifest), "metadata": metadata}
     content = registry.handle(request).content
     return content if isinstance(content, Record) else None, content is not existing
+
+
+def _as_change(manifest: Object) -> Object:
+    """A plain merge would keep the container or the selector that the manifest has dropped, and confuse equal ports."""
+    if not isinstance(spec := manifest.get("spec"), dict):
+        return manifest
+    if manifest.get("kind") == SERVICES.kind and isinstance(ports := spec.get("ports"), list) and _WHOLE not in ports:
+        return {**manifest, "spec": {**spec, "ports": [*ports, _WHOLE]}}
+    if not (spec.get("selector") and isinstance(dig(spec, "template", "spec"), dict)):
+        return manifest  # No workload, or a part of one, which can only be meant as a patch.
+    # The replicas may be an autoscaler's, and the template's annotations those of `kubectl rollout restart`.
+    template = {**spec["template"], "spec": {**spec["template"]["spec"], **_WHOLE}}
+    whole = {key: {**spec[key], **_WHOLE} for key in ("strategy", "updateStrategy") if isinstance(spec.get(key), dict)}
+    return {**manifest, "spec": {**spec, **whole, "template": template}}
 
 
 def ensure_namespace(registry: Registry, name: str) -> bool:

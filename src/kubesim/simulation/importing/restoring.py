@@ -10,9 +10,11 @@ import orjson
 
 from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch
+from kubesim.apiserver.soundness import flaw_of
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.validation.pod_spec import MIRROR_ANNOTATION
 from kubesim.kube import marks
+from kubesim.kube.errors import ApiError
 from kubesim.kube.names import BIND_COMPLETED
 from kubesim.kube.objects import EMPTY, Object, condition_of, controller_of, dig, is_finished, is_terminating
 from kubesim.simulation.draining import belongs_to_node
@@ -45,6 +47,8 @@ def decode_leniently(strategy: Strategy, body: Object) -> tuple[Object, list[str
         obj["metadata"].setdefault("namespace", "default")
     else:
         obj["metadata"].pop("namespace", None)
+    if flaw := flaw_of(obj):
+        raise ApiError.bad_request(flaw)
     if strategy.counts_generations:
         obj["metadata"].setdefault("generation", 1)
     return obj, [*dropped, *(_INDEX.sub("", path) for path in unknown)]

@@ -84,10 +84,6 @@ class ClusterReader:
         address = urlsplit(self.endpoint.url)
         target = f"{address.path}{path}?{urlencode({key: value for key, value in query.items() if value})}"
         headers = {"Accept": "application/json", "User-Agent": "kubesim", **self.endpoint.headers()}
-        # A token's file often ends in a newline, and http.client's refusal of it would quote the token.
-        headers = {name: value.strip() for name, value in headers.items()}
-        if not all(value.isascii() and value.isprintable() for value in headers.values()):
-            raise UserError("the kubeconfig's token holds a line break, or another character that cannot be sent")
         try:
             for attempt in range(1, ATTEMPTS + 1):
                 with closing(connect(self.endpoint, TIMEOUT_SECONDS)) as connection:
