@@ -19,8 +19,9 @@ interface Served {
   verbs: string[];
 }
 
-/** Every kind that can be listed, in its preferred version. Empty until discovery has answered. */
+/** Every kind that can be listed, in its preferred version. It is incomplete until `discovered`. */
 export const catalog = new Signal<Kind[]>([]);
+export const discovered = new Signal(false);
 
 const rootOf = (apiVersion: string) => (apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`);
 export const groupOf = (apiVersion: string) => apiVersion.split("/").at(-2) ?? "";
@@ -44,11 +45,14 @@ export async function kindsIn(apiVersion: string): Promise<Kind[]> {
 }
 
 export async function discover(): Promise<void> {
+  // Pods and nodes need not wait for the other groups.
+  if (!catalog.value.length) catalog.set(await kindsIn("v1"));
   const { groups } = await get<{ groups: { versions: { groupVersion: string }[] }[] }>("/apis");
   const versions = ["v1", ...groups.flatMap((group) => group.versions.map((each) => each.groupVersion))];
   const kinds = (await Promise.all(versions.map(kindsIn))).flat();
   const preferred = kinds.filter((kind) => kinds.find((each) => each.id === kind.id) === kind);
   if (JSON.stringify(preferred) !== JSON.stringify(catalog.value)) catalog.set(preferred);
+  discovered.set(true);
 }
 
 export function kindOf(object: { apiVersion: string; kind: string }): Kind | undefined {

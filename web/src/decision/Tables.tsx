@@ -11,7 +11,7 @@ const TITLES = { filter: "Filter", score: "Score", final: "Final score" };
 
 type Which = keyof typeof TITLES;
 
-function filterCell({ source, filters }: Explanation, node: NodeResult, plugin: string): ComponentChildren {
+function filterCell({ source }: Explanation, node: NodeResult, plugin: string): ComponentChildren {
   const failures = node.failures.filter((each) => each.plugin === plugin);
   if (failures.length) {
     return (
@@ -20,10 +20,10 @@ function filterCell({ source, filters }: Explanation, node: NodeResult, plugin: 
       </span>
     );
   }
-  // Another scheduler stops at the first filter that fails, and so does a real attempt of ours.
-  const stop =
-    source === "today" ? -1 : filters.findIndex((each) => node.failures.some((failure) => failure.plugin === each));
-  if (stop >= 0 && filters.indexOf(plugin) > stop) return <span class="muted">not run</span>;
+  // Annotations stop at a node's first failure, and an extender hears only of the nodes that are left.
+  if (node.failures.length && (source === "annotations" || plugin.startsWith("extender "))) {
+    return <span class="muted">not known</span>;
+  }
   return (
     <span class="passed">
       <Icon name="check" />

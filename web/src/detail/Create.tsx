@@ -50,7 +50,8 @@ export function Create({ template }: { template: string }) {
     const documents = documentsIn(text);
     const made = [];
     for (const [index, document] of documents.entries()) {
-      const [start, , end] = document.range;
+      const [first, , end] = document.range;
+      const start = text.slice(0, first).replace(/ +$/, "").length; // with its indentation
       try {
         made.push(await create(text.slice(start, end), document.toJS()));
       } catch (error) {

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { catalog, type Kind, pathOf } from "../api/catalog";
+import { catalog, discovered, type Kind, pathOf } from "../api/catalog";
 import type { KubeObject } from "../api/types";
 import { Decision } from "../decision/Decision";
 import { useListing } from "../state/hooks";
@@ -142,6 +142,7 @@ export function Panel() {
   const [id, ...rest] = open.split("/");
   const kinds = useSignal(catalog);
   const kind = kinds.find((each) => each.id === id);
+  const complete = useSignal(discovered);
   const opener = useRef(document.activeElement as HTMLElement | null);
   useLayoutEffect(() => {
     const target = opener.current;
@@ -158,7 +159,7 @@ export function Panel() {
       ) : kind && rest.length === (kind.namespaced ? 2 : 1) && rest.every(Boolean) ? (
         <Detail key={open} kind={kind} namespace={rest.at(-2)} name={rest.at(-1) as string} />
       ) : (
-        <Frame title={kinds.length ? "No such object" : "Loading…"} />
+        <Frame title={complete ? "No such object" : "Loading…"} />
       )}
     </aside>
   );

@@ -1,3 +1,4 @@
+import { forceParsing } from "@codemirror/language";
 import { Annotation } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import type { ComponentChildren } from "preact";
@@ -70,6 +71,7 @@ export function Editor(props: Props) {
         typed,
       ],
     });
+    forceParsing(view.current); // or it waits for an idle moment, uncoloured
     return () => view.current?.destroy();
   }, [label]);
 

@@ -52,6 +52,15 @@ const colours = HighlightStyle.define([
   { tag: [tags.comment, tags.meta, tags.punctuation], color: "var(--muted)" },
 ]);
 
+/** Left to itself, Chromium types over a selection by adding inline styles, which the page's policy forbids. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** Tab is left unbound, so that it moves on from the editor. */
 export function extensions(label: string): Extension {
   return [
@@ -68,6 +77,7 @@ export function extensions(label: string): Extension {
     yaml(),
     syntaxHighlighting(colours),
     problems,
+    typeOverSelection,
     keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
   ];
 }

@@ -54,26 +54,27 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
   const columns = useMemo(() => {
     const name: Column<T> = {
       title: "Name",
-      width: 36,
+      width: kind.id === "nodes" ? 26 : 36,
       text: (row) => row.name,
       order: (row) => row.order,
       cell: (row) => <a href={openHref(kind.id, row.namespace, row.name)}>{row.name}</a>,
     };
-    return [name, ...(kind.namespaced ? [NAMESPACE] : []), ...own];
+    const all = [name, ...own];
+    return kind.namespaced ? all.toSpliced(kind.id === "pods" ? 2 : 1, 0, NAMESPACE) : all;
   }, [kind, own]);
   const descending = sort.startsWith("-");
   const by = columns.find((each) => each.title === sort.replace(/^-/, "")) ?? (columns[0] as Column<T>);
   const last = useRef<T[]>([]);
+  const ordered = useMemo(() => sorted(rows, last.current, by, descending), [rows, by, descending]);
+  last.current = ordered;
   const shown = useMemo(() => {
     const words = q.toLowerCase().split(/\s+/).filter(Boolean);
     const found = (row: T) =>
       words.every((word) => columns.some((column) => column.text?.(row).toLowerCase().includes(word)));
-    const kept = rows.filter(
+    return ordered.filter(
       (row) => (!kind.namespaced || !ns || row.namespace === ns) && selector.matches(row.labels) && found(row),
     );
-    last.current = sorted(kept, last.current, by, descending);
-    return last.current;
-  }, [rows, columns, kind, ns, q, selector, by, descending]);
+  }, [ordered, columns, kind, ns, q, selector]);
 
   return (
     <div class="page list">

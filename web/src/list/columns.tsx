@@ -91,7 +91,7 @@ export function tableColumns({ columns, rows }: Listing): Column<Listed>[] {
     const longest = Math.max(name.length, ...rows.slice(0, 100).map((row) => text(row).length));
     const numeric = typeof rows[0]?.cells[index] === "number";
     const order = (row: Listed) => (numeric ? Number(row.cells[index]) : quantityOrder(text(row)));
-    return { title: name, width: Math.min(longest + 5, 60), text, order };
+    return { title: name, width: Math.min(1.35 * longest + 4, 64), text, order };
   });
   return [...shown, AGE];
 }

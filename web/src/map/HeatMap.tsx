@@ -32,6 +32,7 @@ function paint(canvas: HTMLCanvasElement, props: Props, pitch: number, columns: 
   const [track, ink, bad] = [colour("track"), colour("ink"), colour("bad")];
   const heats = STEPS.map((_, step) => colour(`heat-${step}`));
   const side = pitch - 2;
+  const outlines = new Path2D();
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.lineWidth = 1.5;
   nodes.forEach((node, index) => {
@@ -52,11 +53,14 @@ function paint(canvas: HTMLCanvasElement, props: Props, pitch: number, columns: 
         new Path2D(`M${x} ${y + side}l${side} ${-side}${hasFailed(node) ? `M${x} ${y}l${side} ${side}` : ""}`),
       );
     }
-    if (index === cursor || node.name === marked) {
-      pen.strokeStyle = ink;
-      pen.strokeRect(x, y, side, side);
-    }
+    if (index === cursor) outlines.rect(x, y, side, side);
+    if (node.name === marked) outlines.rect(x - 2, y - 2, side + 4, side + 4);
   });
+  for (const [lineWidth, strokeStyle] of [
+    [5, track],
+    [2.5, ink],
+  ])
+    Object.assign(pen, { lineWidth, strokeStyle }).stroke(outlines);
 }
 
 function describe({ cluster, gauge }: Props, node: Node): string {

@@ -100,7 +100,7 @@ export function NodeCard({ node, load, marked, explanation }: Props) {
       {node.taints
         .filter(({ key }) => !/^node\.kubernetes\.io\/(unschedulable|not-ready|unreachable)$/.test(key))
         .map((taint) => (
-          <p key={taintText(taint)} class="taint" title="Taint">
+          <p key={taintText(taint)} class="taint" title={`Taint ${taintText(taint)}`}>
             <Icon name="ban" /> {taintText(taint)}
           </p>
         ))}

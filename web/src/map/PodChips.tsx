@@ -14,6 +14,12 @@ export function hueOf({ labels, name }: Pod): string {
   return `hue-${hues.get(app)}`;
 }
 
+/** Without the hash that all pods of a ReplicaSet share. */
+function shortName({ name, labels }: Pod): string {
+  const hash = labels["pod-template-hash"];
+  return hash ? name.replace(`-${hash}-`, "…") : name;
+}
+
 export function PodChips({ pods, most, more }: { pods: Pod[]; most: number; more: string }) {
   return (
     <ul class="chips">
@@ -28,7 +34,7 @@ export function PodChips({ pods, most, more }: { pods: Pod[]; most: number; more
               aria-current={route.value.params.open === `pods/${pod.key}` || undefined}
             >
               {tone === "good" ? <i /> : <Icon name={tone === "bad" ? "warning" : "clock"} />}
-              <span>{pod.name}</span>
+              <span>{shortName(pod)}</span>
             </a>
           </li>
         );

@@ -12,9 +12,10 @@ const PATH = "/api/v1/schedulerconfiguration";
 interface Running {
   apiVersion: string;
   kind: string;
+  profiles: unknown;
 }
 
-const textOf = ({ apiVersion, kind, ...rest }: Running) => toYaml({ apiVersion, kind, ...rest });
+const textOf = ({ apiVersion, kind, profiles, ...rest }: Running) => toYaml({ apiVersion, kind, profiles, ...rest });
 
 export function Configuration() {
   const [applied, setApplied] = useState({ count: 0, warnings: [] as string[] });

@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { catalog, titleOf } from "../api/catalog";
+import { catalog, discovered, titleOf } from "../api/catalog";
 import { unauthorized } from "../api/client";
 import { Panel } from "../detail/Panel";
 import { KindsView } from "../list/KindsView";
@@ -40,6 +40,7 @@ function Outage() {
 export function App() {
   const { view, params } = useSignal(route);
   const kinds = useSignal(catalog);
+  const complete = useSignal(discovered);
   const fixed = VIEWS.get(view);
   const kind = kinds.find((each) => each.id === view);
   const title = fixed?.title ?? (kind ? titleOf(kind) : view);
@@ -59,7 +60,7 @@ export function App() {
       <main tabIndex={-1}>
         {fixed && <fixed.View />}
         {kind && <ListView key={kind.id} kind={kind} />}
-        {!fixed && !kind && kinds.length > 0 && (
+        {!fixed && !kind && complete && (
           <div class="empty">
             <h1>No such kind</h1>
             <p>

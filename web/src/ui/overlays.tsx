@@ -24,6 +24,9 @@ const toasts = new Signal<Toast[]>([]);
 
 export const ask = (next: Question) => question.set(next);
 
+// A question is about what was in view when it was asked.
+addEventListener("hashchange", () => question.set(undefined));
+
 const dismiss = (gone: Toast) => toasts.set(toasts.value.filter((each) => each !== gone));
 
 /** Warnings and failures stay until they are dismissed. */

@@ -1,0 +1,77 @@
+import asyncio
+
+import pytest
+from aiohttp.test_utils import TestClient, TestServer
+
+from kubesim.apiserver.http.app import build_app
+from kubesim.apiserver.hub import Hub
+from kubesim.apiserver.server import ApiServer
+from kubesim.kube import writes
+from kubesim.kube.clock import WallClock
+from kubesim.kube.resources import PODS
+from kubesim.simulation.routes import page
+from tests.support.builders import make_pod
+
+
+@pytest.fixture
+def server():
+    return ApiServer(WallClock(), "seed")
+
+
+def run(server, scenario):
+    async def main():
+        app = build_app(server, Hub(server, ()), page.routes)
+        async with TestClient(TestServer(app)) as client:
+            await scenario(client)
+
+    asyncio.run(main())
+
+
+def test_without_a_bundle_the_page_says_how_to_build_it(server, monkeypatch, tmp_path):
+    monkeypatch.setattr(page, "BUNDLE", tmp_path)
+
+    async def scenario(client):
+        assert "pip install -e ." in await (await client.get("/")).text()
+        assert (await client.get("/api")).status == 200
+
+    run(server, scenario)
+
+
+def test_the_page_has_a_strict_policy_and_only_its_own_files_are_served(server, monkeypatch, tmp_path):
+    monkeypatch.setattr(page, "BUNDLE", tmp_path)
+    for name in ("index.html", "app.js", "other.txt"):
+        (tmp_path / name).write_text("{nonce}")
+
+    async def scenario(client):
+        first, second = await client.get("/"), await client.get("/kubesim/ui/")
+        policy = first.headers["Content-Security-Policy"]
+        assert f"'nonce-{await first.text()}'" in policy
+        assert await second.text() not in policy
+        assert policy.startswith("default-src 'none';") and "unsafe" not in policy
+        names = ("app.js", "other.txt", "..%2Fapp.js", "overview")
+        assert [(await client.get(f"/kubesim/ui/{name}")).status for name in names] == [200, 404, 404, 400]
+
+    run(server, scenario)
+
+
+def test_the_overview_follows_pods_and_listens_only_while_a_page_is_open(server):
+    def perform(write):
+        server.registry.perform(write, "test")
+
+    async def scenario(client):
+        listeners = list(server.store.listeners)
+        start_up = {"name": "init", "image": "init", "resources": {"requests": {"cpu": "2"}}}
+        perform(writes.create(PODS, make_pod("placed", "1", "1Ki", nodeName="a", initContainers=[start_up])))
+        perform(writes.create(PODS, make_pod("waiting")))
+        async with client.ws_connect("/kubesim/ui/overview") as socket:
+            assert await socket.receive_json() == {"expected": 2}
+            waiting, placed = (await socket.receive_json())["pods"]
+            assert (waiting[1], placed[4:6]) == ("waiting", [{"cpu": 2000, "memory": 1024}, "a"])
+            assert await socket.receive_json() == {"synced": True}
+            await client.delete("/api/v1/namespaces/default/pods/waiting")
+            assert await socket.receive_json() == {"pods": [["default", "waiting"]]}
+        async with asyncio.timeout(60):
+            while server.store.listeners != listeners:
+                await asyncio.sleep(0)
+
+    run(server, scenario)

@@ -1,0 +1,88 @@
+from playwright.sync_api import expect
+
+from tests.support.builders import make_node, make_pod
+
+CONFIGURATION = "/api/v1/schedulerconfiguration"
+
+
+def test_the_bars_tables_and_map_show_the_schedulers_numbers(demo):
+    answer = demo.live.call("GET", "/kubesim/v1/namespaces/default/pods/cache/explanation")
+    ranked = [node for node in answer["nodes"] if node["rank"]]
+    best = ranked[0]
+    demo.visit("map")
+    demo.link("cache").click()
+    bars = demo.page.get_by_role("list", name="Scores of the best nodes")
+    expect(bars.locator(".total")).to_have_text([str(node["total"]) for node in ranked])
+    slices = bars.get_by_role("img").first.locator("> span")
+    drawn = dict(slices.evaluate_all("all => all.map(each => [each.title, each.getBoundingClientRect().width])"))
+    scale = sum(drawn.values()) / best["total"]
+    points = {plugin: score["weighted"] for plugin, score in best["scores"].items()}
+    assert {title: round(width / scale) for title, width in drawn.items()} == {
+        f"{plugin}: {count}": count for plugin, count in points.items() if count
+    }
+    expect(demo.card(best["name"])).to_contain_text(f"Chosen{best['total']} points")
+    expect(demo.card("gpu-1")).to_contain_text("TaintToleration")
+
+    first_row = demo.panel.locator("tbody tr").first.get_by_role("cell")
+    expect(first_row).to_have_text([str(each) for each in (best["total"], *points.values())])
+    demo.button("Score").click()
+    expect(first_row.first).to_have_text("0 → 100")
+    demo.button("Filter").click()
+    cells = demo.panel.get_by_role("row", name="gpu-1").get_by_role("cell")
+    expect(cells).to_have_text(["passed", "passed", "node(s) had untolerated taint(s)", "passed"])
+
+    demo.page.get_by_label("Node to ask about").fill("gpu-1")
+    demo.button("Ask").click()
+    expect(demo.panel).to_contain_text("untolerated taint dedicated=gpu:NoSchedule")
+
+
+def test_the_decision_stays_as_it_was_left_and_its_last_column_is_reachable(demo):
+    demo.page.set_viewport_size({"width": 360, "height": 640})
+    demo.visit("map?open=pods/default/cache")
+    demo.button("Filter").click()
+    last = demo.panel.get_by_role("columnheader").last
+    last.scroll_into_view_if_needed()
+    expect(last).to_be_in_viewport(ratio=0.95)
+    place = last.bounding_box()
+    demo.tab("Edit")
+    expect(demo.editor).to_contain_text("name: cache")
+    demo.tab("Decision")
+    expect(demo.button("Filter")).to_have_attribute("aria-pressed", "true")
+    assert last.bounding_box() == place
+
+
+def test_a_pending_pod_has_reasons_and_a_change_that_places_it(demo):
+    demo.visit("map?open=pods/default/train")
+    expect(demo.panel.locator(".tally")).to_have_text(["1 node", "5 nodes", "5 nodes"])
+    demo.page.get_by_role("button", name="Try it: Tolerate the taint dedicated=gpu").click()
+    demo.confirm("Apply")
+    expect(demo.panel.get_by_role("heading", name="Placed on gpu-1")).to_be_visible()
+    expect(demo.panel.locator(".timeline .badge")).to_have_text(["scheduled", "unschedulable"])
+
+
+def test_a_change_that_needs_a_new_pod_replaces_it(user):
+    user.add(make_node("a"), make_pod("big", "9"))
+    user.visit("map?open=pods/default/big")
+    user.page.get_by_role("button", name="Try it: Lower").click()
+    user.confirm("Apply")
+    expect(user.card("a").locator(".meter").first).to_have_text("CPU4 / 4")
+    expect(user.panel.get_by_role("heading", name="Placed on a")).to_be_visible()
+
+
+def test_a_refused_configuration_stays_in_the_editor_and_a_good_one_runs(demo):
+    demo.visit("scheduler")
+    expect(demo.main.locator(".tag")).to_have_text("kubescheduler.config.k8s.io/v1")
+    expect(demo.page.get_by_role("list", name="Time per plugin")).to_contain_text("NodeResourcesFit")
+    demo.write("profiles:\n  - plugins:\n      filter:\n        enabled:\n          - name: NodeResourceFit\n")
+    demo.button("Apply").click()
+    expect(demo.remarks).to_contain_text('did you mean "NodeResourcesFit"?')
+    assert "".join(demo.page.locator(".cm-wrong").all_inner_texts()) == "name: NodeResourceFit"
+
+    demo.write("percentageOfNodesToScore: 70\n")
+    demo.live.call("POST", CONFIGURATION, {"percentageOfNodesToScore": 30})
+    demo.button("Apply").click()
+    expect(demo.remarks).to_contain_text("changed while you were editing")
+    assert demo.live.call("GET", CONFIGURATION)["percentageOfNodesToScore"] == 30
+    demo.button("Apply").click()
+    expect(demo.page.get_by_role("log")).to_contain_text("runs the new configuration")
+    assert demo.live.call("GET", CONFIGURATION)["percentageOfNodesToScore"] == 70
