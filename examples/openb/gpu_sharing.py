@@ -142,7 +142,7 @@ class BestFit(_GpuSharing):
         asked = cycle.pod.requests
         cpu = (free_cpu(nodes) - asked.get("cpu", 0)) / self.args["largestCpuMilli"]
         gpu = (nodes.allocatable(GPU) - requested(nodes, GPU) - asked.get(GPU, 0)) / self.args["largestGpuMilli"]
-        return ((1 - (cpu + gpu) / 2) * MAX_NODE_SCORE).astype(np.int64)
+        return np.asarray((1 - (cpu + gpu) / 2) * MAX_NODE_SCORE, np.int64)
 
 
 class FGD(_GpuSharing):
@@ -188,7 +188,8 @@ class FGD(_GpuSharing):
         return np.where(free >= part, scores, -1) if shares else scores
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
-        return self.scores_by_device(cycle.pod, free_cpu(nodes), node_rows(nodes, self.free_parts)).max(axis=1)
+        scores = self.scores_by_device(cycle.pod, free_cpu(nodes), node_rows(nodes, self.free_parts))
+        return np.asarray(scores.max(axis=1))
 
     def choose_device(self, pod: PodInfo, node: Node, free: list[int], fitting: list[int]) -> int:
         cpu = node.allocatable["cpu"] - node.requested("cpu") + pod.requests.get("cpu", 0)

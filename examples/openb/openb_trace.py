@@ -32,15 +32,19 @@ def _rows(path: Path, *columns: str) -> Iterator[tuple[str, list[int]]]:
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-    reader = csv.DictReader(io.StringIO(text.strip(), newline=""), restval="")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=text.count))
+    lines = ([cell.strip() for cell in line] for line in reader if "".join(line).strip())
     try:
-        for row in reader:
-            place = f"{path}:{reader.line_num}"
+        header = [cell.lower() for cell in next(lines, [])]
+        if missing := [column for column in columns if column not in header]:
+            raise UserError(f"{path}: the first line names no column {missing[0]}")
+        for line in lines:
+            place, row = f"{path}:{reader.line_num}", dict(zip(header, line, strict=False))
             if row.get("gpu_spec"):
                 raise UserError(f"{place}: gpu_spec: this example does not model GPU types")
             for column in columns:
-                if not row.get(column, "").strip().isdecimal():
-                    raise UserError(f"{place}: {column}: expected a whole number, found {row.get(column)!r}")
+                if not row.get(column, "").isdecimal():
+                    raise UserError(f"{place}: {column}: expected a whole number, found {row.get(column, '')!r}")
             yield place, [int(row[column]) for column in columns]
     except csv.Error as error:
         raise UserError(f"{path}:{reader.line_num}: {error}") from None
@@ -62,7 +66,8 @@ def read_trace(folder: Path) -> tuple[list[Size], list[Size]]:
 
 def workload(pods: list[Size], gpu_milli: float, random: Random) -> list[Size]:
     """The pods shuffled, then copies drawn at random, up to the one that would take the requests past `gpu_milli`."""
-    shuffled, arrivals = random.sample(pods, len(pods)), []
+    shuffled = random.sample(pods, len(pods))
+    arrivals: list[Size] = []
     while True:
         pod = shuffled.pop() if shuffled else random.choice(pods)
         if (gpu_milli := gpu_milli - pod.gpu_milli) < 0:

@@ -185,6 +185,12 @@ def test_a_trace_that_it_cannot_run_is_refused(folder, line, message):
         traces.read_trace(folder)
 
 
+def test_a_trace_saved_by_a_spreadsheet_reads_the_same(folder):
+    clean, file = traces.read_trace(folder), folder / traces.POD_FILE
+    file.write_text(file.read_text().upper().replace(",", "; ") + ";;;\n", "utf-8-sig", newline="\r\n")
+    assert traces.read_trace(folder) == clean
+
+
 def test_the_command_prints_each_run_and_the_mean(folder):
     command = [sys.executable, EXAMPLE / "run_openb.py", folder, "--policies", "FGD", "--seeds", "1", "2"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
