@@ -1,5 +1,7 @@
 """What an imported object must have though it skips validation: every cluster demands it, and controllers need it."""
 
+import re
+
 from kubesim.kube.objects import EMPTY, Object, dig, labels_of
 from kubesim.kube.selectors import selector_from, selector_from_labels
 
@@ -25,6 +27,10 @@ def flaw_of(obj: Object) -> str | None:
         return "spec.volumeClaimTemplates: each needs a metadata.name"
     if kind in (*_WITH_TEMPLATE, "ReplicationController") and not _selects_its_template(kind, spec):
         return "spec.template.metadata.labels: `selector` does not match template `labels`"
+    for field in ("strategy", "updateStrategy"):
+        for name, amount in (dig(spec, field, "rollingUpdate") or EMPTY).items():
+            if type(amount) is str and not re.fullmatch(r"[0-9]{1,9}%", amount):
+                return f"spec.{field}.rollingUpdate.{name}: must be a number or a percentage"
     return None
 
 
