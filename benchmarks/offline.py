@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.workloads import WORKLOADS, violations
@@ -26,7 +27,8 @@ def time_new_clusters() -> None:
         return (time.perf_counter() - began) * 1000
 
     first, *later = (milliseconds() for _ in range(21))
-    print(f"a new Cluster, settled: {statistics.median(later):.1f} ms (median of 20), the first {first:.0f} ms")
+    print(f"a new Cluster, settled: {statistics.median(later):.1f} ms (median of 20)")
+    print(f"the first, with the imports that wait for it: {first:.0f} ms")
 
 
 def time_run(name: str, nodes: int, pods: int) -> float:
@@ -34,7 +36,7 @@ def time_run(name: str, nodes: int, pods: int) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         path, workload = Path(scratch, "cluster.json"), WORKLOADS[name](nodes, pods)
         with path.open("w") as file:
-            objects = (*workload.classes, *workload.nodes, *workload.running, *workload.pods)
+            objects = chain(*workload.others.values(), workload.nodes, workload.running, workload.pods)
             file.writelines(json.dumps(each) + "\n" for each in objects)
         began = time.monotonic()
         command = [sys.executable, "-m", "kubesim", "run", "-f", path, "-o", "json"]
@@ -59,7 +61,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--nodes", type=int, default=5000)
     parser.add_argument("--pods", type=int, default=150_000)
-    parser.add_argument("--workload", choices=WORKLOADS, default="basic")
+    parser.add_argument(
+        "--workload", choices=("basic", "spread", "antiaffinity", "mixed", "preemption"), default="basic"
+    )
     args = parser.parse_args()
     time_new_clusters()
     tenth, whole = (time_run(args.workload, args.nodes, max(args.pods // divisor, 1)) for divisor in (10, 1))

@@ -8,7 +8,7 @@ from kubesim.simulation.comparing import workers
 from kubesim.simulation.comparing.verdicts import judge
 from tests.support.builders import make_node, make_pod
 from tests.support.live import ROOT
-from tests.support.scenarios import CONFIGURATION, PACKING, answer, create, dumped, invoke, scenario, write
+from tests.support.scenarios import CONFIGURATION, PACKING, answer, create, deployment, dumped, invoke, scenario, write
 
 TYPE = "node.kubernetes.io/instance-type"
 NODES = [make_node(f"n{number}", zone=zone, labels={TYPE: "m5"}) for number, zone in enumerate("xxyy")]
@@ -41,6 +41,12 @@ def test_packing_saves_nodes_against_today(arguments):
     assert mine["summary"]["zoneSkew"] == {"mean": 4, "min": 4, "max": 4}
     cpu = mine["runs"][0]["summary"]["resources"]["cpu"]
     assert cpu == {"allocated": 21.9, "allocatedOnUsedNodes": 87.5, "stranded": 3.1}
+
+
+def test_a_dump_with_new_workloads_is_not_judged_against_today(arguments):
+    result = answer(*arguments([*dump("1"), deployment("web", 3)]))
+    assert (result["baseline"], result["today"]["nodesUsed"]) == ("defaults", 1)
+    assert "against 4 for defaults" in result["configurations"][1]["verdict"]
 
 
 def test_no_saving_is_claimed_when_a_pod_is_left_pending(arguments):

@@ -143,6 +143,12 @@ def test_a_blocked_drain_gives_up_and_says_why(run):
     assert re.search("gave up draining Node a after 1m.*budget web needs 1 healthy", result["caveats"][0])
 
 
+def test_a_drain_held_up_by_readiness_gates_says_so(run):
+    web = deployment("web", 1, readinessGates=[{"conditionType": "example.com/registered"}])
+    result = run(NODES[0], web, budget("web", minAvailable=1), scenario({"drain": {"name": "a", "timeout": 0}}))
+    assert "readinessGates" in result["caveats"][0]
+
+
 def test_a_failed_node_loses_its_pods_after_five_minutes(run):
     steps = (
         create(NODES[1]),
@@ -193,6 +199,12 @@ def test_a_mistake_is_reported_before_anything_runs(run, monkeypatch, step, prob
     monkeypatch.delattr(LocalCluster, "advance")
     with pytest.raises(UserError, match=rf"in\.json:3: step 2: .*{re.escape(problem)}"):
         run(*NODES, scenario({"at": "1m", "expect": {"pods": 0}}, step))
+
+
+@pytest.mark.parametrize("slip", [{"kind": "scenario"}, {"kind": "Senario"}, {"apiVersion": "v1"}])
+def test_a_misnamed_scenario_is_not_skipped(run, slip):
+    with pytest.raises(UserError, match=rf"in\.json:1: {next(iter(slip))}: .* is not one of"):
+        run(scenario({"expect": {"pods": 1}}) | slip)
 
 
 _KEYS = st.sampled_from(["name", "kind", "count", "rate", "for", "every", "runFor", "labels", "pods", "min", "patch"])

@@ -26,7 +26,8 @@ def comparison_report(contenders: Sequence[Contender], today: Object, script: Sc
     outcomes = [outcome for each in contenders for outcome in each.outcomes.values()]
     seeds, over_time = list(contenders[0].outcomes), bool(script.steps or script.recording)
     # Once a script has changed the workload, today's placement is of something else.
-    baseline = today if today["nodesUsed"] and not over_time else None
+    shown = today if today["nodesUsed"] and not over_time else None
+    baseline = shown if _covers(today, [outcome.summary for outcome in outcomes]) else None
     idle = not any(outcome.summary["queued"] for outcome in outcomes)
     verdicts = [_verdict(each, contenders[0], baseline, over_time) for each in contenders]
     headlines = [NOTHING_TO_PLACE] if idle else [each.sentence for each in verdicts if each]
@@ -42,7 +43,7 @@ def comparison_report(contenders: Sequence[Contender], today: Object, script: Sc
     ]
     json = {
         "seeds": seeds,
-        "today": baseline,
+        "today": shown,
         "baseline": "today" if baseline else contenders[0].name,
         "configurations": list(map(_contender_json, contenders, verdicts)),
     }
@@ -57,13 +58,19 @@ def comparison_report(contenders: Sequence[Contender], today: Object, script: Sc
         for title, field, unit in _CHARTS
     ]
     title = f"Mean (least to most) over {len(seeds)} seeds" if seeds[1:] else f"With seed {seeds[0]}"
-    headings = ["", *["today"] * bool(baseline), *(each.name for each in contenders)]
+    headings = ["", *["today"] * bool(shown), *(each.name for each in contenders)]
     rows = [
-        [label, *[cell_text(dig(baseline, *path))] * bool(baseline), *(_spread_text(dig(s, *path)) for s in spreads)]
+        [label, *[cell_text(dig(shown, *path))] * bool(shown), *(_spread_text(dig(s, *path)) for s in spreads)]
         for label, path in measures
     ]
     table = Table(title, headings, rows, whole=True)
-    return Report("kubesim compare", headlines, json, [table], charts, caveats, _runs(contenders, baseline, measures))
+    return Report("kubesim compare", headlines, json, [table], charts, caveats, _runs(contenders, shown, measures))
+
+
+def _covers(today: Object, runs: list[Object]) -> bool:
+    """Whether the input places the workload. Manifests, whose pods are yet to be made or placed, do not."""
+    pods = today["placed"] + today["pending"]
+    return today["placed"] > today["pending"] and all(run["placed"] + run["pending"] <= pods for run in runs)
 
 
 def _verdict(contender: Contender, first: Contender, today: Object | None, over_time: bool) -> Verdict | None:

@@ -9,7 +9,7 @@ from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import writes
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
-from kubesim.kube.resources import NAMESPACES, NODES
+from kubesim.kube.resources import NAMESPACES, NODES, PODS
 from kubesim.scheduler.config.text import read_configuration_file
 from kubesim.simulation.configuration import store_configuration
 from kubesim.simulation.draining import RETRY_SECONDS, Drain
@@ -123,6 +123,10 @@ class DrainNodes:
             yield RETRY_SECONDS
             waited += RETRY_SECONDS
             drain.evict()
+        if drain.refused and any(
+            b'"readinessGates"' in pod.json for pod in cue.stage.registry.store.records(PODS.name)
+        ):
+            cue.warn("no controller here opens a new pod's readinessGates, so a real drain may get further")
         for key, why in drain.refused.items():
             left = f"{counted(len(drain.refused), 'pod')} left, such as {'/'.join(key)}: {why.rstrip('.')}"
             cue.warn(outcome := f"gave up draining {nodes} after {duration_text(waited)}, with {left}")

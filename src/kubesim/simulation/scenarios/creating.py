@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.strategy import Strategy
+from kubesim.controllers.kubelet.lifetime import RUN_FOR
 from kubesim.kube.errors import ApiError
 from kubesim.kube.names import HOSTNAME
 from kubesim.kube.objects import Object, deep_copy, dig
@@ -19,7 +20,6 @@ from kubesim.simulation.scenarios.stage import MADE_BY_CONTROLLERS, MANAGER, Cou
 from kubesim.simulation.sources.files import read_paths
 from kubesim.simulation.sources.items import NOTE_KIND
 
-RUN_FOR = "kubesim.io/run-for"
 REHEARSED_COPIES = 100
 _SERVER_SET = ("uid", "resourceVersion", "managedFields")
 

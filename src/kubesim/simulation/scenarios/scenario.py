@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kubesim.kube.objects import dig
 from kubesim.simulation.reports import duration_text
 from kubesim.simulation.scenarios.changing import Configure, Delete, DrainNodes, Patch
 from kubesim.simulation.scenarios.creating import Create
@@ -53,9 +54,11 @@ class Scenario:
 
 
 def is_scenario(item: Item) -> bool:
-    """Other projects have a kind of this name too, in groups of their own."""
+    """Or meant as one: skipping it would pass its expectations. Other projects have a kind of this name too."""
     group = item.obj["apiVersion"].rpartition("/")[0]
-    return bool(item.obj["kind"] == KIND and (group == "" or "kubesim" in group))
+    if item.obj["kind"].lower() == KIND.lower():
+        return group == "" or "kubesim" in group
+    return "kubesim" in group and any(dig(item.obj, "spec", key) for key in ("steps", "expect"))
 
 
 def read_scenario(item: Item) -> Scenario:
@@ -63,6 +66,7 @@ def read_scenario(item: Item) -> Scenario:
     folder = Path(item.origin.rpartition(":")[0]).parent
     document = Fields(item.obj, item.origin, folder, ("apiVersion", "kind", "metadata", "spec"))
     document.need("apiVersion", one_of(API_VERSION))
+    document.need("kind", one_of(KIND))
     spec = document.inner("spec", ("steps", "duration", "expect"))
     steps: list[Step] = []
     size = 0.0
