@@ -50,9 +50,9 @@ class CronJobController(Workload):
         by_uid = {job["metadata"]["uid"]: job for job in jobs}
         for reference in status_of(cron_job).get("active", ()):
             if not (job := by_uid.get(reference.get("uid"))):
-                yield from self.report(cron_job, "MissingJob", f"Active job went missing: {reference['name']}")
+                yield from self.report(cron_job, "MissingJob", f"Active job went missing: {reference.get('name', '')}")
             elif ended := final_condition(job):
-                message = f"Saw completed job: {reference['name']}, condition: {ended['type']}"
+                message = f"Saw completed job: {reference.get('name', '')}, condition: {ended['type']}"
                 yield from self.report(cron_job, "SawCompletedJob", message)
             else:
                 status["active"].append(reference)
