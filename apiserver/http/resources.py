@@ -26,7 +26,7 @@ from kubesim.kube.errors import ApiError, quoted
 routes = web.RouteTableDef()
 
 VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
-ITEMS_PER_CHUNK = 500  # A long list yields to other requests between chunks.
+ITEMS_PER_CHUNK = 200  # A long list yields to other requests between chunks.
 
 
 class Target(NamedTuple):
@@ -115,7 +115,8 @@ async def _list_or_watch(http: web.Request, server: ApiServer, target: Target) -
     # As from the real watch cache: version 0 means "all that you have", in one piece.
     limit = 0 if asked.revision == 0 and not asked.token else asked.limit
     exact = asked.match == "Exact" or (asked.revision and limit > 0 and not asked.match)
-    page = server.lister.page(selection, limit=limit, token=asked.token, revision=asked.revision if exact else None)
+    revision = asked.revision if exact else None
+    page = await server.lister.page_in_turns(selection, limit=limit, token=asked.token, revision=revision)
     return await _list_response(http, view, page)
 
 

@@ -32,9 +32,9 @@ def _bookmark(view: View, revision: int, **metadata: Object) -> bytes:
     return _line("BOOKMARK", view.bookmark({"resourceVersion": str(revision), **metadata}))
 
 
-def _opening_events(server: ApiServer, selection: Selection, asked: ListOptions) -> list[WatchEvent]:
+async def _opening_events(server: ApiServer, selection: Selection, asked: ListOptions) -> list[WatchEvent]:
     if asked.initial_events or (asked.initial_events is None and not asked.revision):
-        return [("ADDED", record) for record in server.lister.page(selection).records]
+        return [("ADDED", record) for record in (await server.lister.page_in_turns(selection)).records]
     missed = server.store.changes_since(selection.strategy.storage, asked.revision or server.store.revision)
     return [event for change in missed if (event := event_for(selection, change))]
 
@@ -64,7 +64,7 @@ async def serve_watch(
     with server.watchers.watching(selection) as watcher:
         revision = server.store.revision
         try:
-            opening = _opening_events(server, selection, asked)
+            opening = await _opening_events(server, selection, asked)
         except ApiError as expired:
             await response.prepare(http)
             await response.write(_line("ERROR", orjson.dumps(expired.status())))

@@ -15,6 +15,7 @@ from kubesim.kube import writes
 from kubesim.kube.cache import by_node
 from kubesim.kube.clock import timestamp
 from kubesim.kube.marks import is_dormant
+from kubesim.kube.names import JOB_TRACKING
 from kubesim.kube.objects import (
     Key,
     Object,
@@ -29,7 +30,6 @@ from kubesim.kube.resources import NODES, PODS, Resource
 from kubesim.kube.writes import Write
 
 POD_ADDRESSES = "10.128.0.0/9"
-JOB_TRACKING = "batch.kubernetes.io/job-tracking"
 
 
 class PodKubelet(Controller):
