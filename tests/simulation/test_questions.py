@@ -172,7 +172,7 @@ def test_a_budget_lets_pods_go_one_by_one_while_their_replacements_run(sim, room
 
 
 def saved(path, *objects):
-    path.write_text(json.dumps(objects))
+    path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     return path
 
 
