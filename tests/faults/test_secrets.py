@@ -63,7 +63,7 @@ def test_no_route_reads_or_writes_a_file_that_a_request_names(live, source, tmp_
     climb = f"{'../' * 20}{existing}"
     answers = [
         live.request("GET", f"{folder}/{path}")
-        for folder in ("", "/static", "/assets", "/openapi/v3")
+        for folder in ("", "/kubesim/ui", "/openapi/v3")
         for path in (climb, quote(climb, safe=""), existing)
     ]
     answers += [live.request("POST", "/api/v1/import", body) for body in (str(existing).encode(), [str(existing)])]
