@@ -7,7 +7,7 @@ from kubesim.apiserver.store import Record
 from kubesim.kube import resources
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object, dig
-from kubesim.kube.resources import CRDS, CRON_JOBS, JOBS, SERVICES
+from kubesim.kube.resources import CRDS, CRON_JOBS, JOBS
 from kubesim.simulation.importing.manifests import apply_all
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.sources.items import NOTE_KIND, Item
@@ -22,7 +22,6 @@ REPLICATED = {
         resources.DAEMON_SETS,
     )
 }
-_WHOLE = {"$patch": "replace"}
 
 
 def prepare(registry: Registry, given: Iterable[Item]) -> tuple[list[Item], list[str]]:
@@ -37,7 +36,7 @@ def prepare(registry: Registry, given: Iterable[Item]) -> tuple[list[Item], list
             custom_kinds.add(kind)
             if kind not in defined and not registry.catalog.for_kind(api_version, kind):
                 continue
-        manifests += [item._replace(obj=_as_change(registry, item.obj)), *_one_run(item)]
+        manifests += [item, *_one_run(item)]
     if items and not manifests:
         raise UserError(f"{items[0].origin}: no kind {items[0].obj['kind']} is served, so there is nothing to try")
     caveats = list(_caveats([item.obj for item in items]))
@@ -69,23 +68,3 @@ def _one_run(item: Item) -> Iterator[Item]:
         identity = {"name": f"{metadata.get('name')}-trial", "namespace": metadata.get("namespace")}
         spec = dig(item.obj, "spec", "jobTemplate", "spec")
         yield Item({"apiVersion": JOBS.api_version, "kind": JOBS.kind, "metadata": identity, "spec": spec}, item.origin)
-
-
-def _as_change(registry: Registry, manifest: Object) -> Object:
-    """A merge would keep the container or the selector that the manifest has dropped, and confuse equal ports."""
-    kind, spec = manifest["kind"], manifest.get("spec")
-    resource = SERVICES if kind == SERVICES.kind else REPLICATED.get(kind)
-    key = str(dig(manifest, "metadata", "namespace") or "default"), str(dig(manifest, "metadata", "name"))
-    if not (resource and resource.api_version == manifest["apiVersion"] and isinstance(spec, dict)):
-        return manifest
-    if not registry.store.get(resource.name, key):
-        return manifest
-    if resource == SERVICES:
-        ports = spec.get("ports")
-        return {**manifest, "spec": {**spec, "ports": [*ports, _WHOLE]}} if isinstance(ports, list) else manifest
-    if not (spec.get("selector") and isinstance(dig(spec, "template", "spec"), dict)):
-        return manifest  # A part of a manifest, which can only be meant as a patch.
-    # The replicas may be an autoscaler's, and the template's annotations those of `kubectl rollout restart`.
-    template = {**spec["template"], "spec": {**spec["template"]["spec"], **_WHOLE}}
-    whole = {key: {**spec[key], **_WHOLE} for key in ("strategy", "updateStrategy") if isinstance(spec.get(key), dict)}
-    return {**manifest, "spec": {**spec, **whole, "template": template}}
