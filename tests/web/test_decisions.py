@@ -29,7 +29,7 @@ def test_the_bars_tables_and_map_show_the_schedulers_numbers(demo):
     expect(first_row.first).to_have_text("0 → 100")
     demo.button("Filter").click()
     cells = demo.panel.get_by_role("row", name="gpu-1").get_by_role("cell")
-    expect(cells).to_have_text(["passed", "passed", "node(s) had untolerated taint(s)", "passed"])
+    expect(cells).to_have_text(["node(s) had untolerated taint(s)", "passed", "passed", "passed"])
 
     demo.page.get_by_label("Node to ask about").fill("gpu-1")
     demo.button("Ask").click()
@@ -58,6 +58,19 @@ def test_a_pending_pod_has_reasons_and_a_change_that_places_it(demo):
     demo.confirm("Apply")
     expect(demo.panel.get_by_role("heading", name="Placed on gpu-1")).to_be_visible()
     expect(demo.panel.locator(".timeline .badge")).to_have_text(["scheduled", "unschedulable"])
+
+
+def test_a_suggestion_that_is_out_of_date_undoes_nothing(demo):
+    demo.visit("map?open=pods/default/train")
+    demo.page.get_by_role("button", name="Try it: Remove the taint").click()
+    taints = [
+        {"key": "dedicated", "value": "gpu", "effect": "NoSchedule"},
+        {"key": "new", "effect": "PreferNoSchedule"},
+    ]
+    demo.live.call("PATCH", "/api/v1/nodes/gpu-1", {"spec": {"taints": taints}})
+    demo.confirm("Apply")
+    expect(demo.dialog.get_by_role("alert")).to_contain_text("nothing was done")
+    assert demo.live.call("GET", "/api/v1/nodes/gpu-1")["spec"]["taints"] == taints
 
 
 def test_a_change_that_needs_a_new_pod_replaces_it(user):

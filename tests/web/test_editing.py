@@ -1,4 +1,5 @@
 import json
+import textwrap
 
 from playwright.sync_api import expect
 
@@ -38,6 +39,7 @@ def test_errors_are_shown_at_their_field_and_the_text_is_kept(user):
     cases = [
         (BAD_POD, "cpu: -1", "must be greater than or equal to 0"),
         (BAD_POD.replace("image:", "imag:"), "imag: app", 'unknown field "spec.containers[0].imag"'),
+        (textwrap.indent(BAD_POD, "  "), "cpu: -1", "must be greater than or equal to 0"),
         (BAD_POD.replace("kind: Pod", "kind: Pot"), "kind: Pot", "Not a kind of v1"),
         (f"{BAD_POD}kind: Pod\n", "k", "keys must be unique"),
     ]

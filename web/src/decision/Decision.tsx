@@ -164,7 +164,7 @@ export function Decision({ pod }: { pod: KubeObject }) {
         </Notice>
       ))}
       {original?.message && <p class="muted">The real scheduler said: {original.message}</p>}
-      {answer.suggestions.length > 0 && <Suggestions suggestions={answer.suggestions} />}
+      {answer.suggestions.length > 0 && <Suggestions suggestions={answer.suggestions} path={path} />}
       <ScoreBars explanation={answer} />
       {answer.reasons.length > 0 && <Reasons explanation={answer} />}
       {(preemption || preempted.length > 0) && (

@@ -1,10 +1,11 @@
 import { kindOf, pathOf } from "../api/catalog";
-import { hasCode, messageOf, patch, send } from "../api/client";
+import { get, hasCode, messageOf, patch, send } from "../api/client";
 import { toYaml } from "../editor/documents";
 import { useDraft } from "../editor/draft";
+import { same } from "../editor/merge";
 import { ask, toast } from "../ui/overlays";
 import { Section } from "../ui/parts";
-import type { Step, Suggestion } from "./explanation";
+import type { Explanation, Step, Suggestion } from "./explanation";
 
 const VERBS = { patch: "Patch", delete: "Delete", replace: "Delete and create anew" };
 
@@ -30,7 +31,7 @@ async function carryOut(step: Step, keep: (text: string) => void): Promise<void>
   });
 }
 
-export function Suggestions({ suggestions }: { suggestions: Suggestion[] }) {
+export function Suggestions({ suggestions, path }: { suggestions: Suggestion[]; path: string }) {
   const [, keep] = useDraft<string>("create/Pod");
 
   function review({ text, steps }: Suggestion) {
@@ -48,6 +49,11 @@ export function Suggestions({ suggestions }: { suggestions: Suggestion[] }) {
       </>
     );
     async function run() {
+      // A patch replaces whole lists, so one that is out of date could undo someone's change.
+      const latest = await get<Explanation>(path);
+      if (!latest.suggestions.some((each) => same(each.steps, steps))) {
+        throw new Error("The cluster has changed since this was suggested, so nothing was done.");
+      }
       for (const step of steps) await carryOut(step, keep);
       toast("The change was made.");
     }

@@ -44,7 +44,12 @@ export function Tables({ explanation, onNeed }: { explanation: Explanation; onNe
   const [most, setMost] = useState(FIRST_ROWS);
   const scored = nodes.filter((node) => Object.keys(node.scores).length);
   const which = scored.length ? chosen : "filter";
-  const columns = which === "filter" ? filters.map((plugin) => ({ plugin, weight: null })) : scorers;
+  // The filters that ruled something out come first, where they are seen without scrolling.
+  const objects = (plugin: string) => Number(explanation.reasons.some((each) => each.plugin === plugin));
+  const columns =
+    which === "filter"
+      ? filters.toSorted((a, b) => objects(b) - objects(a)).map((plugin) => ({ plugin, weight: null }))
+      : scorers;
   const lists =
     which === "filter"
       ? ["feasible", "rejected"].map((verdict) => nodes.filter((node) => node.verdict === verdict))

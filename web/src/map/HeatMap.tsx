@@ -32,35 +32,32 @@ function paint(canvas: HTMLCanvasElement, props: Props, pitch: number, columns: 
   const [track, ink, bad] = [colour("track"), colour("ink"), colour("bad")];
   const heats = STEPS.map((_, step) => colour(`heat-${step}`));
   const side = pitch - 2;
-  const outlines = new Path2D();
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.lineWidth = 1.5;
+  // Gathered by colour, since changing the pen is what takes the time.
+  const fills: [x: number, y: number, width: number, height: number][][] = [[], ...STEPS.map(() => [])];
+  const [slashes, crosses, outlines] = [new Path2D(), new Path2D(), new Path2D()];
   nodes.forEach((node, index) => {
     const [x, y] = [(index % columns) * pitch + 1, Math.floor(index / columns) * pitch + 1];
     const allocatable = gauge.of(node.allocatable);
     const share = allocatable && Math.min(gauge.of(cluster.loadOf(node.name).requested) / allocatable, 1);
-    pen.fillStyle = track;
-    if (allocatable) pen.fillRect(x, y, side, side);
-    else pen.fillRect(x + side / 2 - 1.5, y + side / 2 - 1.5, 3, 3);
-    if (share > 0) {
-      const level = Math.max(1, Math.round(share * side));
-      pen.fillStyle = heats[stepOf(share)] ?? ink;
-      pen.fillRect(x, y + side - level, side, level);
-    }
-    if (hasFailed(node) || node.cordoned) {
-      pen.strokeStyle = hasFailed(node) ? bad : ink;
-      pen.stroke(
-        new Path2D(`M${x} ${y + side}l${side} ${-side}${hasFailed(node) ? `M${x} ${y}l${side} ${side}` : ""}`),
-      );
-    }
+    const level = Math.max(1, Math.round(share * side));
+    fills[0]?.push(allocatable ? [x, y, side, side] : [x + side / 2 - 1.5, y + side / 2 - 1.5, 3, 3]);
+    if (share > 0) fills[1 + stepOf(share)]?.push([x, y + side - level, side, level]);
+    if (hasFailed(node)) crosses.addPath(new Path2D(`M${x} ${y}l${side} ${side}m${-side} 0l${side} ${-side}`));
+    else if (node.cordoned) slashes.addPath(new Path2D(`M${x} ${y + side}l${side} ${-side}`));
     if (index === cursor) outlines.rect(x, y, side, side);
     if (node.name === marked) outlines.rect(x - 2, y - 2, side + 4, side + 4);
   });
-  for (const [lineWidth, strokeStyle] of [
-    [5, track],
-    [2.5, ink],
-  ])
-    Object.assign(pen, { lineWidth, strokeStyle }).stroke(outlines);
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  [track, ...heats].forEach((fillStyle, index) => {
+    pen.fillStyle = fillStyle;
+    for (const box of fills[index] ?? []) pen.fillRect(...box);
+  });
+  const stroke = (path: Path2D, strokeStyle: string, lineWidth: number) =>
+    Object.assign(pen, { strokeStyle, lineWidth }).stroke(path);
+  stroke(slashes, ink, 1.5);
+  stroke(crosses, bad, 2);
+  stroke(outlines, track, 5);
+  stroke(outlines, ink, 2.5);
 }
 
 function describe({ cluster, gauge }: Props, node: Node): string {
