@@ -36,8 +36,11 @@ new MutationObserver(() => {
     if (nodes === "%s" && document.querySelector("canvas[width], .card")) reached("usable");
     if (pods === "%s") reached("complete");
 }).observe(document, {subtree: true, childList: true, characterData: true, attributes: true});
+addEventListener("keydown", ({timeStamp}) => {
+    const painted = new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    window.keyDelay = painted.then(() => (performance.now() - timeStamp) / 1000);
+}, true);
 """
-NEXT_FRAME = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def load(page: Page, url: str, title: str) -> float:
@@ -54,14 +57,12 @@ def type_while_scheduling(page: Page, live: Live, view: str, arriving: int, tota
     live.call("POST", DEPLOYMENTS, deployment(view, arriving, {"cpu": "1m"}))
     delays, deadline = [], time.monotonic() + PATIENCE_SECONDS
     for key in itertools.cycle(("1", "Backspace")):
-        began = time.monotonic()
         page.keyboard.press(key)
-        page.evaluate(NEXT_FRAME)
-        delays.append(time.monotonic() - began)
+        delays.append(page.evaluate("() => keyDelay"))
         placed = live.call("GET", f"{DEPLOYMENTS}/{view}")["status"].get("availableReplicas")
         if placed == arriving and key == "Backspace":
             break
-        if began > deadline:
+        if time.monotonic() > deadline:
             sys.exit(f"only {placed} of {arriving} pods became available")
         page.wait_for_timeout(100)
     page.get_by_role("link", name=f"Pods {total:,}").wait_for()
