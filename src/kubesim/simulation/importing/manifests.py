@@ -72,6 +72,10 @@ def strategy_of(registry: Registry, manifest: Object) -> Strategy:
     raise ApiError(404, "NotFound", f"no kind {manifest['kind']} is served in {manifest['apiVersion']}")
 
 
+def as_manifest(obj: Object) -> Object:
+    return {**obj, "metadata": {key: value for key, value in obj["metadata"].items() if key not in _SERVER_SET}}
+
+
 def apply_all(registry: Registry, items: Iterable[Item]) -> list[Record]:
     """Treats even an object from a cluster as a manifest. If one is refused, none is applied."""
     applied = []
@@ -83,8 +87,7 @@ def apply_all(registry: Registry, items: Iterable[Item]) -> list[Record]:
             try:
                 strategy = strategy_of(registry, obj)
                 ensure_namespace(registry, namespace_for(strategy, obj))
-                metadata = {key: value for key, value in obj["metadata"].items() if key not in _SERVER_SET}
-                record, _changed = apply_manifest(registry, strategy, {**obj, "metadata": metadata})
+                record, _changed = apply_manifest(registry, strategy, as_manifest(obj))
             except ApiError as error:
                 raise ApiError(error.code, error.reason, f"{origin}: {error.message}", error.details) from None
             applied += [record] if record else []

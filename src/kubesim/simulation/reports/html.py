@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-import jinja2  # type: ignore[import-not-found, unused-ignore]
+import jinja2
 
 from kubesim.simulation.reports import Report, cell_text, plots
 

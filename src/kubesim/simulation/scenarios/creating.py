@@ -14,14 +14,19 @@ from kubesim.controllers.kubelet.lifetime import RUN_FOR
 from kubesim.kube.errors import ApiError
 from kubesim.kube.names import HOSTNAME
 from kubesim.kube.objects import Object, deep_copy, dig
-from kubesim.simulation.importing.manifests import admission_order, ensure_namespace, namespace_for, strategy_of
+from kubesim.simulation.importing.manifests import (
+    admission_order,
+    as_manifest,
+    ensure_namespace,
+    namespace_for,
+    strategy_of,
+)
 from kubesim.simulation.scenarios.fields import Fields, count_in, mapping_in, seconds_in, shown
 from kubesim.simulation.scenarios.stage import MADE_BY_CONTROLLERS, MANAGER, Course, Cue, Stage
 from kubesim.simulation.sources.files import read_paths
 from kubesim.simulation.sources.items import NOTE_KIND
 
 REHEARSED_COPIES = 100
-_SERVER_SET = ("uid", "resourceVersion", "managedFields")
 
 
 @dataclass(frozen=True)
@@ -168,7 +173,7 @@ def _manifest_in(value: Any) -> Object:
     if not isinstance(dig(obj, "metadata", "name") or dig(obj, "metadata", "generateName"), str):
         raise ValueError("it has no metadata.name")
     try:
-        return deep_copy({**obj, "metadata": {k: each for k, each in obj["metadata"].items() if k not in _SERVER_SET}})
+        return deep_copy(as_manifest(obj))
     except TypeError as error:
         raise ValueError(str(error)) from None
 

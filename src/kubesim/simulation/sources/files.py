@@ -16,7 +16,7 @@ from kubesim.simulation.sources.documents import NotKubernetes, holds_objects, i
 from kubesim.simulation.sources.items import Item, note
 from kubesim.simulation.sources.json_text import LOG_END, LOG_START, json_pieces
 
-SUFFIXES = (".json", ".yaml", ".yml")
+SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 MAX_TEXT_CHARACTERS = 32 * 2**30  # of one file, after decompression
 # A file that starts with a bracket is JSON. Up to this size, one that turns out not to be is read again as YAML.
 SECOND_TRY_CHARACTERS = 8 * 2**20
