@@ -9,7 +9,8 @@ PAGE_TOOLS := web/node_modules/axe-core/package.json
 run: .venv/.run
 	$(BIN)/kubesim up --demo
 
-test: .venv/.dev $(PAGE_TOOLS)
+# Without npm, the page's accessibility tests skip.
+test: .venv/.dev $(if $(shell command -v npm),$(PAGE_TOOLS))
 	$(BIN)/pytest -n auto
 
 lint: .venv/.dev $(PAGE_TOOLS)

@@ -35,6 +35,7 @@ UPGRADE = {
         pytest.param("GET", NAMESPACES, {"Host": "127.0.0.1.example"}, id="a Host that only starts like ours"),
         pytest.param("POST", NAMESPACES, {"Origin": "http://other.example"}, id="another origin"),
         pytest.param("POST", NAMESPACES, {"Origin": "http://127.0.0.1:1"}, id="another port"),
+        pytest.param("POST", NAMESPACES, {"Origin": ""}, id="an empty origin"),
         pytest.param("POST", NAMESPACES, {"Origin": "null"}, id="a sandboxed page"),
         pytest.param(
             "POST",
@@ -88,6 +89,7 @@ def test_any_other_address_gets_tls_a_token_and_a_private_kubeconfig(tmp_path):
         assert "Running" in cluster.kubectl("get", "pods").stdout
         for path, headers in ((NAMESPACES, {}), (NAMESPACES, {"Authorization": "Bearer é"}), ("/?token=wrong", {})):
             assert get(path, **headers).status == 401
+        assert get(NAMESPACES, Host="no:port").status == 401
         login = get(link.removeprefix(cluster.url))
         assert (login.status, login.getheader("Location")) == (303, "/")
         assert get(NAMESPACES, Cookie=login.getheader("Set-Cookie").partition(";")[0]).status == 200

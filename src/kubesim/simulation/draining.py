@@ -6,8 +6,9 @@ from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.selection import Selection
 from kubesim.kube import writes
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Key, Object, annotations_of, controller_of, dig, is_finished, key_of
+from kubesim.kube.objects import Key, Object, controller_of, dig, is_finished, key_of
 from kubesim.kube.resources import NODES, PODS
+from kubesim.simulation.importing.restoring import is_static
 
 MANAGER = "kubectl"
 RETRY_SECONDS = 5  # as long as kubectl waits after a budget's refusal
@@ -15,8 +16,7 @@ RETRY_SECONDS = 5  # as long as kubectl waits after a budget's refusal
 
 def belongs_to_node(pod: Object) -> bool:
     """A DaemonSet's pod or a static one: it is there because the node is."""
-    is_static = "kubernetes.io/config.mirror" in annotations_of(pod)
-    return is_static or dig(controller_of(pod), "kind") in ("DaemonSet", "Node")
+    return is_static(pod) or dig(controller_of(pod), "kind") == "DaemonSet"
 
 
 def set_unschedulable(registry: Registry, node: Object, unschedulable: bool) -> None:

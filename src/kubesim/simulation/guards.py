@@ -63,7 +63,7 @@ def _refuse_other_sites(request: web.Request, access: Access) -> None:
     if origin := headers.get("Origin"):
         if origin not in access.cors_origins and origin.partition("://")[2].lower() != request.host.lower():
             raise _forbidden("requests from another origin are refused; --cors-origin allows one")
-    elif headers["Sec-Fetch-Site"] not in ("same-origin", "none"):
+    elif headers.get("Sec-Fetch-Site") not in ("same-origin", "none"):
         follows_link = request.method == "GET" and request.path == "/" and headers.get("Sec-Fetch-Dest") == "document"
         if not follows_link:
             raise _forbidden("requests from another site are refused")
@@ -75,7 +75,8 @@ def _authenticate(request: web.Request, token: str) -> web.Response | None:
     def is_token(text: str, expected: str = token) -> bool:
         return hmac.compare_digest(text.encode(errors="replace"), expected.encode())
 
-    cookie, cookie_value = f"kubesim-{request.url.port}", quote(token, safe="")  # Cookies do not tell ports apart.
+    port = request.host.rpartition(":")[2]  # Cookies do not tell ports apart.
+    cookie, cookie_value = f"kubesim-{port if port.isascii() and port.isdigit() else 443}", quote(token, safe="")
     if request.path == "/" and is_token(request.query.get("token", "")):
         response = web.Response(status=303, headers={"Location": "/", "Referrer-Policy": "no-referrer"})
         response.set_cookie(cookie, cookie_value, secure=True, httponly=True, samesite="Lax")
