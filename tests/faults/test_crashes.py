@@ -32,9 +32,12 @@ def test_a_component_killed_mid_run_loses_no_pod_binds_none_twice_and_overfills_
         victim, start = children_of(cluster)[name], version_now(cluster, PODS)
         connection, lines = open_watch(cluster, PODS, start)
         with closing(connection):
-            cluster.call("POST", DEPLOYMENTS, deployment("web", replicas))
+            cluster.call("POST", DEPLOYMENTS, deployment("web", room - 50))
             next(line for line in lines if "nodeName" in json.loads(line)["object"]["spec"])
-            victim.kill()
+            victim.suspend()
+        # However far it had come, the victim now dies with work left to do.
+        cluster.call("PATCH", f"{DEPLOYMENTS}/web", {"spec": {"replicas": replicas}})
+        victim.kill()
         eventually(lambda: has_ended(victim))
         cluster.settle()
 
