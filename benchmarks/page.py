@@ -3,8 +3,8 @@
     python -m benchmarks.page [--nodes 5000] [--pods 50000] [--arriving 10000]
 
 The cluster is an imported dump, and the browser a headless Chromium on the same machine. From the start of the first
-visit, the page is *usable* once every node is on the heat map, and *complete* once every pod is counted too. Then a
-Deployment adds pods, once with the map open and once with the pod list, while keys are pressed in the view's search
+visit, the nodes are *drawn* once all are on the heat map, and the page is *usable* once every pod is counted too. Then
+a Deployment adds pods, once with the map open and once with the pod list, while keys are pressed in the view's search
 field. A key's delay runs from the press until the frame that follows it. Exits with 1 if the page was not usable within
 3 s or more than one key in twenty took over 200 ms.
 """
@@ -33,8 +33,8 @@ window.moments = {};
 new MutationObserver(() => {
     const [nodes, pods] = [...document.querySelectorAll(".totals strong")].map(each => each.textContent);
     const reached = name => requestAnimationFrame(() => { moments[name] ??= performance.now() / 1000; });
-    if (nodes === "%s" && document.querySelector("canvas[width], .card")) reached("usable");
-    if (pods === "%s") reached("complete");
+    if (nodes === "%s" && document.querySelector("canvas[width], .card")) reached("drawn");
+    if (pods === "%s") reached("usable");
 }).observe(document, {subtree: true, childList: true, characterData: true, attributes: true});
 addEventListener("keydown", ({timeStamp}) => {
     const painted = new Promise(done => requestAnimationFrame(() => setTimeout(done)));
@@ -47,7 +47,7 @@ def load(page: Page, url: str, title: str) -> float:
     page.goto(url)
     while len(moments := page.evaluate("() => moments")) < 2:
         page.wait_for_timeout(200)
-    print(f"{title}: usable after {moments['usable']:.2f} s, complete after {moments['complete']:.2f} s", flush=True)
+    print(f"{title}: drawn after {moments['drawn']:.2f} s, usable after {moments['usable']:.2f} s", flush=True)
     return moments["usable"]
 
 

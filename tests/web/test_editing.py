@@ -81,6 +81,16 @@ def test_a_concurrent_change_is_never_overwritten(demo):
     assert demo.pod("db")["metadata"]["annotations"] == annotations
 
 
+def test_a_status_that_moves_on_neither_blocks_a_save_nor_is_undone(demo):
+    demo.visit("pods?open=pods/default/db&tab=edit")
+    demo.rewrite("app: db", "app: mine")
+    demo.live.call("PATCH", f"{PODS}/db/status", {"status": {"message": "newer"}})
+    expect(demo.panel).to_contain_text("Its status was changed")
+    demo.button("Save").click()
+    expect(demo.page.get_by_role("log")).to_contain_text("Saved db")
+    assert (demo.pod("db")["metadata"]["labels"], demo.pod("db")["status"]["message"]) == ({"app": "mine"}, "newer")
+
+
 def test_a_nodes_status_can_be_edited_and_text_that_looks_like_a_date_stays_text(user):
     user.add(make_node("a", labels={"built": "never", "old": "yes"}))
     user.visit("map?open=nodes/a&tab=edit")

@@ -91,7 +91,7 @@ export function ScoreBars({ explanation }: { explanation: Explanation }) {
             <b class={`key ${hue}`}>{letter}</b>
             {plugin}
             {weight !== null && weight !== 1 && ` ×${weight}`}
-            {!differs && <span class="muted">{least} for all</span>}
+            {!differs && <span class="muted">{least} for each of these</span>}
             {explanation.decision?.kind === "score" && plugin === explanation.decision.plugin && (
               <span class="badge accent">decided it</span>
             )}

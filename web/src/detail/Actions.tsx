@@ -85,7 +85,11 @@ async function askScale(path: string, name: string): Promise<void> {
       <input type="number" name="replicas" min={0} required defaultValue={spec?.replicas ?? 0} />
     </label>
   );
-  const run = (form: FormData) => patch(`${path}/scale`, { spec: { replicas: Number(form.get("replicas")) } });
+  async function run(form: FormData) {
+    const now = (await get<KubeObject>(`${path}/scale`)).spec?.replicas;
+    if (now !== spec?.replicas) throw new Error(`Not scaled: someone has just set it to ${now ?? 0}.`);
+    await patch(`${path}/scale`, { spec: { replicas: Number(form.get("replicas")) } });
+  }
   ask({ title: `Scale ${name}`, body, action: { label: "Scale", run } });
 }
 

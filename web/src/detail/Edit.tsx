@@ -62,11 +62,16 @@ export function Edit({ kind, object }: { kind: Kind; object: KubeObject }) {
   const path = pathOf(kind, object.metadata.namespace, object.metadata.name);
   const [draft, setDraft] = useDraft<Draft>(path);
   const stored = useMemo(() => toYaml(editable(object)), [object]);
-  const stale = draft && !same(editable(draft.base), editable(object));
+  // A status moves on by itself, which matters only to someone who is editing it.
+  const stale = draft && !same({ ...editable(draft.base), status: null }, { ...editable(object), status: null });
+  const statusMoved = draft && !same(draft.base.status, object.status);
 
   async function save(text: string) {
     try {
-      await replace(kind, stale ? draft.base : object, objectIn(text));
+      const mine = objectIn(text);
+      if (draft && (stale || (statusMoved && !same(mine.status, draft.base.status))))
+        await replace(kind, draft.base, mine);
+      else await replace(kind, object, statusMoved ? { ...mine, status: object.status } : mine);
     } catch (error) {
       throw hasCode(error, 409) ? refusal("Not saved: the object has changed since you began.") : error;
     }
@@ -88,9 +93,9 @@ export function Edit({ kind, object }: { kind: Kind; object: KubeObject }) {
       onSubmit={save}
       onDiscard={draft && (() => setDraft(undefined))}
     >
-      {stale && (
+      {(stale || statusMoved) && (
         <Notice tone="wait">
-          This {kind.kind} was changed while you were editing.{" "}
+          {stale ? `This ${kind.kind}` : "Its status"} was changed while you were editing.{" "}
           <button type="button" onClick={() => report(bringIn(draft), "Merged. Look it over, then save.")}>
             Merge that into my text
           </button>

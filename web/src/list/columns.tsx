@@ -31,7 +31,8 @@ const status = <T,>(text: (row: T) => string): Column<T> => ({
   cell: (row) => text(row) && <Badge text={text(row)} />,
 });
 
-const placeOf = (pod: Pod) => pod.node || (pod.finished ? "" : reasonOf(pod));
+const placeOf = (pod: Pod) =>
+  pod.node || (pod.finished ? "" : reasonOf(pod).replace(/^0\/\d+ nodes are available: /, ""));
 
 export const POD_COLUMNS: Column<Pod>[] = [
   status((pod) => pod.status),

@@ -55,6 +55,7 @@ function paint(canvas: HTMLCanvasElement, props: Props, pitch: number, columns: 
   const stroke = (path: Path2D, strokeStyle: string, lineWidth: number) =>
     Object.assign(pen, { strokeStyle, lineWidth }).stroke(path);
   stroke(slashes, ink, 1.5);
+  stroke(crosses, track, 5);
   stroke(crosses, bad, 2);
   stroke(outlines, track, 5);
   stroke(outlines, ink, 2.5);

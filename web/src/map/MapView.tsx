@@ -107,7 +107,7 @@ export function MapView() {
                 <h2>{title}</h2>
                 <span class="muted">
                   {counted(members.length, "node")}
-                  {allocatable > 0 && ` · ${gauge.title} ${percent(share)}`}
+                  {cluster.synced && allocatable > 0 && ` · ${gauge.title} ${percent(share)}`}
                 </span>
               </header>
               {asCards ? (

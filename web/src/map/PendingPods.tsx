@@ -8,14 +8,15 @@ const REASONS_SHOWN = 4;
 
 /** The scheduler's message, without its closing remarks on device claims and preemption. */
 export function reasonOf(pod: Pod): string {
-  return pod.reason.replace(/ (no new claims to deallocate|preemption:).*/, "") || "No scheduler has tried it yet.";
+  return pod.reason.replace(/ (no new claims to deallocate|preemption:).*/s, "") || "No scheduler has tried it yet.";
 }
 
 export function PendingPods({ cluster }: { cluster: Cluster }) {
   if (!cluster.pending.size) return null;
   const byMessage = new Map<string, Pod[]>();
   for (const pod of cluster.pending.values()) {
-    if (!byMessage.get(pod.reason)?.push(pod)) byMessage.set(pod.reason, [pod]);
+    const reason = reasonOf(pod);
+    if (!byMessage.get(reason)?.push(pod)) byMessage.set(reason, [pod]);
   }
   const groups = [...byMessage].sort(([, a], [, b]) => b.length - a.length);
   return (
@@ -33,7 +34,7 @@ export function PendingPods({ cluster }: { cluster: Cluster }) {
       {groups.slice(0, REASONS_SHOWN).map(([message, pods]) => (
         <div key={message} class="reason">
           <PodChips pods={pods} most={6} more={href({ only: "pending", ns: undefined }, "pods")} />
-          <p>{reasonOf(pods[0] as Pod)}</p>
+          <p>{message}</p>
         </div>
       ))}
     </section>

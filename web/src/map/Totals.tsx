@@ -41,9 +41,9 @@ export function Totals({ cluster }: { cluster: Cluster }) {
           (gauge !== GPU || allocatable > 0) && (
             <div key={gauge.id} title={`${gauge.title} requested, of what is allocatable`}>
               <span>{gauge.title}</span>
-              <strong>{percent(share)}</strong>
+              <strong>{cluster.synced ? percent(share) : "…"}</strong>
               <small>
-                {amount(gauge.id, requested)} of {amount(gauge.id, allocatable)}
+                {cluster.synced ? amount(gauge.id, requested) : "…"} of {amount(gauge.id, allocatable)}
               </small>
               <Bar share={share} />
             </div>

@@ -1,10 +1,10 @@
 import type { Taint } from "../api/types";
 
-const whole = new Intl.NumberFormat("en");
+const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const short = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const BYTE_UNITS = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
-export const number = (value: number) => whole.format(value);
+export const number = (value: number) => exact.format(value);
 export const counted = (count: number, noun: string) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const naturalKey = (text: string) =>
   text.replace(/\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits);
@@ -18,7 +18,7 @@ export function percent(share: number): string {
 }
 
 export function amount(resource: string, value: number): string {
-  if (resource === "cpu") return value && value < 1000 ? `${value}m` : short.format(value / 1000);
+  if (resource === "cpu") return value && value < 1000 ? `${value}m` : exact.format(value / 1000);
   if (!/^(memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return number(value);
   const power = Math.min(Math.floor(Math.log2(Math.max(value, 1)) / 10), BYTE_UNITS.length - 1);
   return short.format(value / 1024 ** power) + BYTE_UNITS[power];
