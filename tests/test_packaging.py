@@ -14,7 +14,6 @@ import pytest
 from tests.support.live import ROOT, Live
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
-WITHOUT_DEPENDENCIES = {**os.environ, "PIP_NO_DEPS": "1"}
 
 
 def run(*command, **options):
@@ -30,7 +29,7 @@ def lend_dependencies(environment):
 
 def install(environment, requirement):
     run(sys.executable, "-m", "venv", environment)
-    run(environment / "bin/pip", "install", requirement, env=WITHOUT_DEPENDENCIES)
+    run(environment / "bin/pip", "install", "--no-deps", requirement)
     lend_dependencies(environment)
 
 
@@ -75,9 +74,9 @@ def test_the_dockerfiles_commands_work_outside_docker(checkout, tmp_path):
         for name in names:
             (shutil.copytree if (checkout / name).is_dir() else shutil.copy)(checkout / name, source / target)
     run(sys.executable, "-m", "venv", base := tmp_path / "base")  # stands for the base image's Python and pip
-    building = {**WITHOUT_DEPENDENCIES, "PATH": f"{base / 'bin'}:{os.environ['PATH']}"}
+    building = {**os.environ, "PATH": f"{base / 'bin'}:{os.environ['PATH']}"}
     [build] = re.findall(r"^RUN (.*)", DOCKERFILE, re.MULTILINE)
-    run("sh", "-c", build.replace("/opt/kubesim", str(prefix)), cwd=source, env=building)
+    run("sh", "-c", build.replace("/opt/kubesim", str(prefix)) + " --no-deps", cwd=source, env=building)
     lend_dependencies(prefix)
 
     def instruction(name):
