@@ -148,8 +148,8 @@ class Moody(BaseHTTPRequestHandler):
     def do_GET(self):
         url, requests = urlsplit(self.path), self.server.requests
         query = dict(parse_qsl(url.query))
-        requests.append(url.path + ("?watch" if "watch" in query else ""))
-        turn = requests.count(requests[-1])
+        requests.append(asked := url.path + ("?watch" if "watch" in query else ""))
+        turn = requests.count(asked)
         if url.path == "/version":
             self.reply(200, {"gitVersion": "v1.34.1"})
         elif "watch" in query and url.path == "/api/v1/pods" and turn == 1:

@@ -10,6 +10,7 @@ from kubesim.kube.marks import ORIGINAL_MESSAGE, ORIGINAL_NODE
 from kubesim.kube.names import RESULT_PREFIX
 from kubesim.kube.objects import EMPTY, Object, annotations_of, condition_of, is_finished, is_terminating, key_of
 from kubesim.kube.resources import PODS
+from kubesim.simulation.draining import is_static
 from kubesim.simulation.importing import restoring
 from kubesim.simulation.importing.options import ImportOptions
 
@@ -44,7 +45,7 @@ def mirror(server: ApiServer, body: Object, deleted: bool, profiles: Collection[
 
 def _keep_our_placement(pod: Object, ours: Object | None, profiles: Collection[str]) -> None:
     if ours is None:
-        ours_to_place = pod["spec"]["schedulerName"] in profiles and not restoring.is_static(pod)
+        ours_to_place = pod["spec"]["schedulerName"] in profiles and not is_static(pod)
         if ours_to_place and not (is_finished(pod) or is_terminating(pod)):
             restoring.unbind(pod)
         return

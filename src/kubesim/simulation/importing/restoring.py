@@ -12,11 +12,10 @@ from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch
 from kubesim.apiserver.soundness import flaw_of
 from kubesim.apiserver.strategy import Strategy
-from kubesim.apiserver.validation.pod_spec import MIRROR_ANNOTATION
 from kubesim.kube import marks
 from kubesim.kube.errors import ApiError
 from kubesim.kube.names import BIND_COMPLETED
-from kubesim.kube.objects import EMPTY, Object, condition_of, controller_of, dig, is_finished, is_terminating
+from kubesim.kube.objects import EMPTY, Object, condition_of, dig, is_finished, is_terminating
 from kubesim.simulation.draining import belongs_to_node
 from kubesim.simulation.importing.options import ImportOptions
 
@@ -126,13 +125,6 @@ def stop_mirroring(obj: Object) -> None:
     annotations = obj["metadata"].get("annotations", {})
     if annotations.pop(marks.MIRRORED, None):
         annotations[marks.DORMANT] = "true"
-
-
-def is_static(pod: Object) -> bool:
-    return (
-        MIRROR_ANNOTATION in pod["metadata"].get("annotations", ())
-        or (controller_of(pod) or EMPTY).get("kind") == "Node"
-    )
 
 
 def is_movable(pod: Object) -> bool:
