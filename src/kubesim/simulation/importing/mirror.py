@@ -8,7 +8,7 @@ from kubesim.apiserver.store import Packed, Store
 from kubesim.kube.errors import ApiError
 from kubesim.kube.marks import ORIGINAL_MESSAGE, ORIGINAL_NODE
 from kubesim.kube.names import RESULT_PREFIX
-from kubesim.kube.objects import EMPTY, Object, annotations_of, condition_of, is_finished, is_terminating, key_of
+from kubesim.kube.objects import EMPTY, Object, annotations_of, condition_of, dig, is_finished, is_terminating
 from kubesim.kube.resources import PODS
 from kubesim.simulation.draining import is_static
 from kubesim.simulation.importing import restoring
@@ -23,19 +23,21 @@ def mirror(server: ApiServer, body: Object, deleted: bool, profiles: Collection[
     store, strategy = server.store, server.registry.catalog.for_kind(body["apiVersion"], body["kind"])
     if strategy is None:
         raise ApiError.bad_request(f"no kind {body['kind']} is served in {body['apiVersion']}")
+    namespace, name, uid = (dig(body, "metadata", part) or "" for part in ("namespace", "name", "uid"))
+    if not (name and uid and all(isinstance(part, str) for part in (namespace, name, uid))):
+        raise ApiError.bad_request(f"{body['kind']}: a mirrored object needs metadata.name and metadata.uid")
+    key = (namespace or "default") if strategy.resource.namespaced else "", name
+    record = store.get(strategy.storage, key)
+    ours = record.obj if record else None
+    same = ours is not None and ours["metadata"]["uid"] == uid
+    if record and (same if deleted else not same):
+        store.remove(strategy.storage, record)
+    if deleted:  # One that a watch missed is known only by its name and UID.
+        return
     try:
         obj, _ = restoring.decode_leniently(strategy, body)
     except Mismatch as mismatch:
-        raise ApiError.bad_request(f"{body['kind']}: {mismatch}") from None
-    if not {"name", "uid"} <= obj["metadata"].keys():
-        raise ApiError.bad_request(f"{body['kind']}: a mirrored object needs metadata.name and metadata.uid")
-    record = store.get(strategy.storage, key_of(obj))
-    ours = record.obj if record else None
-    same = ours is not None and ours["metadata"]["uid"] == obj["metadata"]["uid"]
-    if record and (same if deleted else not same):
-        store.remove(strategy.storage, record)
-    if deleted:
-        return
+        raise ApiError.bad_request(f"{body['kind']} {name}: {mismatch}") from None
     restoring.mark(obj, _MIRRORING)
     if strategy.storage == PODS.name:
         _keep_our_placement(obj, ours if same else None, profiles)
