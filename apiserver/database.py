@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kubesim.apiserver.store import Change, Record, Store
+from kubesim.apiserver.record import Record
+from kubesim.apiserver.store import Change, Store
 from kubesim.kube.errors import ApiError, UserError
 
 FILE_NAME = "kubesim.db"

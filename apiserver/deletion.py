@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from kubesim.apiserver.admission import Review
 from kubesim.apiserver.decoding import Mismatch, decoder_for
 from kubesim.apiserver.metadata import FOREGROUND, ORPHAN
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Reply, Request, success
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import copy_part
 from kubesim.kube.clock import parse_timestamp, timestamp
 from kubesim.kube.errors import ApiError, FieldError, details_of

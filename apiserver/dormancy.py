@@ -1,7 +1,8 @@
 """Wakes imported objects, so that controllers start to look after them, once a user changes them or their pods."""
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.store import Record, Store
+from kubesim.apiserver.store import Store
 from kubesim.kube.marks import DORMANT, RESTORED
 from kubesim.kube.objects import (
     Object,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Reply, Request, success
-from kubesim.apiserver.store import Record
 from kubesim.kube.marks import is_dormant
 from kubesim.kube.objects import dig
 

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 
 import orjson
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Change, Record
+from kubesim.apiserver.store import Change
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import Resource

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import orjson
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.selection import Selection
-from kubesim.apiserver.store import Record, Store
+from kubesim.apiserver.store import Store
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
 

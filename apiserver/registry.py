@@ -13,8 +13,9 @@ from kubesim.apiserver.intake import read_object
 from kubesim.apiserver.ownership.applying import applied
 from kubesim.apiserver.ownership.tracking import track
 from kubesim.apiserver.patch import apply_patch
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Reply, Request
-from kubesim.apiserver.store import Record, Store
+from kubesim.apiserver.store import Store
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube.clock import Clock, timestamp
 from kubesim.kube.errors import ApiError, FieldError

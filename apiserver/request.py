@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kubesim.apiserver.store import Record
+from kubesim.apiserver.record import Record
 from kubesim.kube.objects import Object
 
 if TYPE_CHECKING:

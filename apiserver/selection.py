@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from kubesim.apiserver.store import Record, Store
+from kubesim.apiserver.record import Record
+from kubesim.apiserver.store import Store
 from kubesim.apiserver.strategy import SelectableField, Strategy, field_at
 from kubesim.kube.errors import ApiError, quoted
 from kubesim.kube.objects import labels_of

@@ -8,8 +8,8 @@ import orjson
 
 from kubesim.apiserver.decoding import decoder_for, unknown_fields, zero_value
 from kubesim.apiserver.ownership.layout import Layout, layout_of_shape
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.store import Record
 from kubesim.kube import syntax
 from kubesim.kube.errors import FieldError
 from kubesim.kube.objects import Object, dig

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.selection import Selection
-from kubesim.apiserver.store import Change, Record, Store
+from kubesim.apiserver.store import Change, Store
 from kubesim.kube.objects import with_metadata
 
 WatchEvent = tuple[str, Record]  # ADDED, MODIFIED or DELETED

@@ -15,9 +15,9 @@ from kubesim.apiserver.crds.pruning import Pruner
 from kubesim.apiserver.crds.value_rules import NOTHING, value_errors
 from kubesim.apiserver.decoding import Mismatch
 from kubesim.apiserver.ownership.layout import Layout, layout_of_schema
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy, copy_part, field_at
 from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, dig, is_terminating

@@ -7,8 +7,8 @@ from kubesim.apiserver.crds import keywords
 from kubesim.apiserver.crds.conditions import condition, settled_status
 from kubesim.apiserver.crds.custom_resources import CustomStrategy, storage_version
 from kubesim.apiserver.crds.definition_rules import change_errors, definition_errors, stored_version_errors
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import writes
 from kubesim.kube.errors import FieldError

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from kubesim.apiserver.crds.definitions import DefinitionStrategy, is_reserved
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
-from kubesim.apiserver.store import Change, Record
+from kubesim.apiserver.store import Change
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.watching import Watchers
 from kubesim.kube.objects import Object, condition_of

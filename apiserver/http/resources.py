@@ -15,10 +15,10 @@ from kubesim.apiserver.http.responses import JSON, add_warnings, as_yaml, failur
 from kubesim.apiserver.http.views import View, view_for, wants_yaml
 from kubesim.apiserver.http.watch import serve_watch
 from kubesim.apiserver.listing import Page, too_new
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.selection import Selection
 from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import syntax
 from kubesim.kube.errors import ApiError, quoted

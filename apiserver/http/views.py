@@ -7,8 +7,8 @@ import orjson
 from aiohttp import web
 
 from kubesim.apiserver.http.responses import YAML
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Scale
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.tables import SCALE, columns_of
 from kubesim.kube.errors import ApiError, quoted

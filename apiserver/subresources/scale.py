@@ -2,9 +2,9 @@
 
 from kubesim.apiserver.intake import read_as
 from kubesim.apiserver.patch import apply_patch
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Handlers, Registry
 from kubesim.apiserver.request import Reply, Request, Scale
-from kubesim.apiserver.store import Record
 from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, deep_copy, dig
 from kubesim.kube.resources import REPLICATION_CONTROLLERS

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import orjson
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Record
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import CONFIG_MAPS, SECRETS

@@ -8,8 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from kubesim.apiserver.hub import MANAGERS
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Change, Record, Store
+from kubesim.apiserver.store import Change, Store
 from kubesim.kube.clock import VirtualClock
 from kubesim.kube.component import ComponentFactory, Done
 from kubesim.kube.errors import ApiError, UserError

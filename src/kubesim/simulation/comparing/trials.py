@@ -8,7 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-from kubesim.apiserver.store import Record, Store
+from kubesim.apiserver.record import Record
+from kubesim.apiserver.store import Store
 from kubesim.kube.clock import VirtualClock
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object

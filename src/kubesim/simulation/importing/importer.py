@@ -6,8 +6,9 @@ from typing import NamedTuple
 import orjson
 
 from kubesim.apiserver.decoding import Mismatch
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Packed, Record
+from kubesim.apiserver.store import Packed
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import marks, syntax
 from kubesim.kube.clock import parse_timestamp

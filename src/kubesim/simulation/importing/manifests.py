@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import syntax
 from kubesim.kube.errors import ApiError

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
-from kubesim.apiserver.store import Record
 from kubesim.kube import resources
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object, dig

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import writes
 from kubesim.kube.errors import UserError

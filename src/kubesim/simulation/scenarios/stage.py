@@ -7,9 +7,9 @@ from random import Random
 from typing import Protocol, Self
 
 from kubesim.apiserver.listing import list_order
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.selection import Selection
-from kubesim.apiserver.store import Record
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kubesim.apiserver.store import Change, Record, Store
+from kubesim.apiserver.record import Record
+from kubesim.apiserver.store import Change, Store
 from kubesim.kube.clock import Clock
 from kubesim.kube.objects import Key, Object, condition_of, dig, is_finished, is_terminating, labels_of
 from kubesim.kube.pod_resources import amounts_of, pod_requests

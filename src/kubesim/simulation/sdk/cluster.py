@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from kubesim.apiserver.listing import list_order
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
 from kubesim.apiserver.selection import Selection
-from kubesim.apiserver.store import Record
 from kubesim.kube import syntax
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, deep_copy
