@@ -54,9 +54,9 @@ class Registry:
             return handler(self, request)
 
     def perform(self, write: Write, manager: str = "kubesim") -> Reply:
-        verb, resource, namespace, name, body, subresource, patch_type = write
+        verb, resource, namespace, name, body, subresource, patch_type, finished = write
         strategy = self.catalog[resource]
-        return self.handle(Request(verb, strategy, namespace, name, body, subresource, patch_type, manager))
+        return self.handle(Request(verb, strategy, namespace, name, body, subresource, patch_type, manager, finished))
 
     def _handler(self, request: Request) -> Handler:
         strategy, subresource, verb = request.strategy, request.subresource, request.verb

@@ -20,6 +20,7 @@ class Request:
     subresource: str = ""
     patch_type: str = ""
     manager: str = "kubesim"
+    finished: bool = False  # as in a Write; only components can say so
     dry_run: bool = False
     force: bool = False
     field_validation: str = "Warn"

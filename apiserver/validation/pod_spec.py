@@ -30,11 +30,11 @@ from kubesim.apiserver.validation.volume_sources import source_errors
 from kubesim.apiserver.validation.volumes import claim_spec_errors
 from kubesim.kube import syntax
 from kubesim.kube.errors import FieldError
+from kubesim.kube.names import MIRROR_POD
 from kubesim.kube.objects import Object
 from kubesim.kube.selectors import as_int64
 
 PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
-MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _RESTART_POLICIES = ("Always", "OnFailure", "Never")
@@ -196,9 +196,9 @@ def spec_errors(spec: Object, path: str, *, of_pod: bool = False) -> Errors:
 
 
 def pod_annotation_errors(annotations: Object, path: str, spec: Object) -> Errors:
-    if MIRROR_ANNOTATION in annotations and "nodeName" not in spec:
+    if MIRROR_POD in annotations and "nodeName" not in spec:
         why = "must set spec.nodeName if mirror pod annotation is set"
-        yield invalid(f"{path}[{MIRROR_ANNOTATION}]", annotations[MIRROR_ANNOTATION], why)
+        yield invalid(f"{path}[{MIRROR_POD}]", annotations[MIRROR_POD], why)
     if (text := annotations.get(_DELETION_COST)) is not None:
         cost = as_int64(text)
         if cost is None or not -INT32_MAX - 1 <= cost <= INT32_MAX or (text[0] in "+0" and text != "0"):

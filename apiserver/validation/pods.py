@@ -20,9 +20,10 @@ from kubesim.apiserver.validation.checks import (
     without,
 )
 from kubesim.apiserver.validation.placement import REQUIRED
-from kubesim.apiserver.validation.pod_spec import MIRROR_ANNOTATION, pod_annotation_errors, spec_errors, template_errors
+from kubesim.apiserver.validation.pod_spec import pod_annotation_errors, spec_errors, template_errors
 from kubesim.kube import syntax
 from kubesim.kube.errors import FieldError, quoted
+from kubesim.kube.names import MIRROR_POD
 from kubesim.kube.objects import Object, annotations_of, dig
 from kubesim.kube.pod_resources import is_sidecar
 
@@ -71,9 +72,9 @@ def _creation_errors(pod: Object) -> Errors:
 
 def _change_errors(new: Object, old: Object) -> Errors:
     spec, before = new["spec"], old["spec"]
-    if annotations_of(new).get(MIRROR_ANNOTATION) != annotations_of(old).get(MIRROR_ANNOTATION):
-        action = "remove or update" if MIRROR_ANNOTATION in annotations_of(old) else "add"
-        yield forbidden(f"metadata.annotations[{MIRROR_ANNOTATION}]", f"may not {action} mirror pod annotation")
+    if annotations_of(new).get(MIRROR_POD) != annotations_of(old).get(MIRROR_POD):
+        action = "remove or update" if MIRROR_POD in annotations_of(old) else "add"
+        yield forbidden(f"metadata.annotations[{MIRROR_POD}]", f"may not {action} mirror pod annotation")
     if spec == before:
         return
     for name in _LISTS:
@@ -147,7 +148,7 @@ def ephemeral_change_errors(new: Object, old: Object) -> Errors:
 
 def resize_errors(new: Object, old: Object, qos_class: str) -> Errors:
     spec, before = new["spec"], old["spec"]
-    if MIRROR_ANNOTATION in annotations_of(old):
+    if MIRROR_POD in annotations_of(old):
         yield forbidden("", "static pods cannot be resized")
         return
     if "resources" in spec:

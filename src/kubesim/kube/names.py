@@ -17,4 +17,7 @@ TEMPLATE_HASH = "pod-template-hash"
 REVISION = "deployment.kubernetes.io/revision"
 JOB_TRACKING = "batch.kubernetes.io/job-tracking"  # a finalizer that the Job controller removes by itself
 
+MIRROR_POD = "kubernetes.io/config.mirror"
+PREEMPTED = "PreemptionByScheduler"  # the reason of a victim's DisruptionTarget condition
+
 RESULT_PREFIX = "kube-scheduler-simulator.sigs.k8s.io/"

@@ -20,6 +20,7 @@ class Write(NamedTuple):
     body: Any
     subresource: str = ""
     patch_type: str = ""
+    finished: bool = False  # the body is valid, and in the form that is stored: kubesim's server does not decode it
 
 
 def create(resource: Resource, obj: Object) -> Write:

@@ -6,6 +6,7 @@ from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.selection import Selection
 from kubesim.kube import writes
 from kubesim.kube.errors import ApiError
+from kubesim.kube.names import MIRROR_POD
 from kubesim.kube.objects import Key, Object, annotations_of, controller_of, dig, is_finished, key_of
 from kubesim.kube.resources import NODES, PODS
 
@@ -14,7 +15,7 @@ RETRY_SECONDS = 5  # as long as kubectl waits after a budget's refusal
 
 
 def is_static(pod: Object) -> bool:
-    return "kubernetes.io/config.mirror" in annotations_of(pod) or dig(controller_of(pod), "kind") == "Node"
+    return MIRROR_POD in annotations_of(pod) or dig(controller_of(pod), "kind") == "Node"
 
 
 def belongs_to_node(pod: Object) -> bool:

@@ -59,7 +59,7 @@ class LinkDriver(Driver):
             frame["watch"] = [tuple(resource) for resource in self.watched.values()][self._asked :]
             self._asked = len(self.watched)
         if self.unsent:
-            frame["writes"] = [(write.verb, *write.resource[:2], *write[2:]) for write, _ in self.unsent]
+            frame["writes"] = [(write.verb, *write.resource[:2], *write[2:-1]) for write, _ in self.unsent]
             self._awaiting.extend(done for _, done in self.unsent)
             self.unsent.clear()
         if self.synced and (self._seen, busy) != self._reported:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from kubesim.kube.objects import Object, dig
+from kubesim.kube.wording import counted
 from kubesim.simulation.comparing.contenders import Contender
 from kubesim.simulation.comparing.verdicts import Verdict, judge
-from kubesim.simulation.reports import Cell, Chart, Report, Table, cell_text, counted
+from kubesim.simulation.reports import Cell, Chart, Report, Table, cell_text
 from kubesim.simulation.scenarios.census import UNLABELLED
 from kubesim.simulation.scenarios.changing import Configure
 from kubesim.simulation.scenarios.run_report import RESOURCE_MEASURES, series_of, timeline_json

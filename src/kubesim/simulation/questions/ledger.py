@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from kubesim.apiserver.store import Change
+from kubesim.kube.names import PREEMPTED
 from kubesim.kube.objects import EMPTY, Object, condition_of, controller_of, dig, is_finished, is_terminating, key_of
 from kubesim.kube.resources import EVENTS, PODS
 from kubesim.simulation import explanation
@@ -36,7 +37,7 @@ class Fate:
 
 
 def _is_preempted(pod: Object) -> bool:
-    return (condition_of(pod, "DisruptionTarget") or EMPTY).get("reason") == "PreemptionByScheduler"
+    return (condition_of(pod, "DisruptionTarget") or EMPTY).get("reason") == PREEMPTED
 
 
 def is_healthy(pod: Object | None) -> bool:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kubesim.kube.objects import Object
-from kubesim.simulation.reports import Report, Table, counted
+from kubesim.kube.wording import counted
+from kubesim.simulation.reports import Report, Table
 
 NO_NUMBER_HELPS = "No number of nodes like the template would make them fit."
 

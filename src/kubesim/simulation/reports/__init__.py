@@ -51,10 +51,6 @@ def cell_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell:,.3f}".rstrip("0").rstrip(".")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def duration_text(seconds: float) -> str:
     """As a Scenario spells it: 1h30m, 45s."""
     minutes, rest = divmod(round(seconds, 3), 60)

@@ -10,10 +10,11 @@ from kubesim.kube import writes
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import NAMESPACES, NODES, PODS
+from kubesim.kube.wording import counted
 from kubesim.scheduler.config.text import read_configuration_file
 from kubesim.simulation.configuration import store_configuration
 from kubesim.simulation.draining import RETRY_SECONDS, Drain
-from kubesim.simulation.reports import counted, duration_text
+from kubesim.simulation.reports import duration_text
 from kubesim.simulation.scenarios.creating import replicas_in
 from kubesim.simulation.scenarios.fields import MAX_OBJECTS, Fields, count_in, list_in, mapping_in, one_of, seconds_in
 from kubesim.simulation.scenarios.stage import MANAGER, Course, Cue, Target, described

@@ -13,9 +13,9 @@ from kubesim.apiserver.server import ApiServer
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import SCHEDULER_CONFIGURATION_KEY, SCHEDULER_CONFIGURATIONS
+from kubesim.kube.wording import counted
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.local import LocalCluster
-from kubesim.simulation.reports import counted
 from kubesim.simulation.scenarios.census import Census
 from kubesim.simulation.scenarios.recording import Recording, apply_change
 from kubesim.simulation.scenarios.scenario import Step

@@ -8,7 +8,8 @@ from kubesim.apiserver.store import Store
 from kubesim.kube.marks import ORIGINAL_NODE
 from kubesim.kube.objects import Object, annotations_of, condition_of, dig, is_terminating, key_of
 from kubesim.kube.resources import PODS
-from kubesim.simulation.reports import Chart, Report, Series, Table, counted, duration_text
+from kubesim.kube.wording import counted
+from kubesim.simulation.reports import Chart, Report, Series, Table, duration_text
 from kubesim.simulation.scenarios.playing import Outcome
 from kubesim.simulation.scenarios.tracker import Sample
 

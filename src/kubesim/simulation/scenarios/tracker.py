@@ -8,12 +8,11 @@ from typing import NamedTuple
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.store import Change, Store
 from kubesim.kube.clock import Clock
+from kubesim.kube.names import PREEMPTED
 from kubesim.kube.objects import Key, Object, condition_of, dig, is_finished, is_terminating, labels_of
 from kubesim.kube.pod_resources import amounts_of, pod_requests
 from kubesim.kube.resources import NODES, PODS
 from kubesim.simulation.draining import belongs_to_node
-
-_PREEMPTED = "PreemptionByScheduler"
 
 
 @dataclass(slots=True)
@@ -46,7 +45,7 @@ def percent(part: float, whole: float) -> float:
 
 
 def _was_preempted(pod: Object) -> bool:
-    return bool(dig(condition_of(pod, "DisruptionTarget"), "reason") == _PREEMPTED)
+    return bool(dig(condition_of(pod, "DisruptionTarget"), "reason") == PREEMPTED)
 
 
 class Tracker:
