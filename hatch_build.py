@@ -1,5 +1,6 @@
 """Bundles the web page, and lets an editable install find the three top-level components as `kubesim.*`."""
 
+import compileall
 import hashlib
 import shutil
 import subprocess
@@ -60,7 +61,14 @@ class Hook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if not (page := Page(self.root)).is_current():
             page.bundle()
-        for name in COMPONENTS if version == "editable" else ():
+        if version == "editable":
+            self._link_components()
+            # An installer compiles only what it copies. Where Python may not keep byte-code, each start would compile.
+            for folder in ("src", *COMPONENTS):
+                compileall.compile_dir(Path(self.root, folder), quiet=2)
+
+    def _link_components(self) -> None:
+        for name in COMPONENTS:
             link = Path(self.root, "src/kubesim", name)
             if not link.is_symlink():
                 link.symlink_to(Path("../..", name), target_is_directory=True)

@@ -1,5 +1,6 @@
 """Each way of installing gives a `kubesim up` that runs outside the checkout, on this environment's dependencies."""
 
+import importlib.util
 import json
 import os
 import re
@@ -65,6 +66,14 @@ def test_a_wheel_built_from_the_sdist_holds_only_kubesim_and_runs(checkout, tmp_
 def test_an_install_from_a_git_url_runs(checkout, tmp_path):
     install(tmp_path / "venv", f"git+{checkout.as_uri()}")
     assert_runs(tmp_path / "venv")
+
+
+def test_an_editable_install_runs_and_has_its_byte_code_where_python_may_write_none(checkout, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    install(tmp_path / "venv", f"--editable={checkout}")
+    assert_runs(tmp_path / "venv")
+    for source in ("src/kubesim/simulation/live.py", "src/kubesim/scheduler/scheduler.py"):
+        assert os.path.exists(importlib.util.cache_from_source(checkout / source))
 
 
 def test_the_dockerfiles_commands_work_outside_docker(checkout, tmp_path):

@@ -4,9 +4,11 @@ import shlex
 import signal
 import socket
 import subprocess
+from base64 import b64decode
 
 import psutil
 import pytest
+import yaml
 
 from kubesim.kube.objects import condition_of
 from kubesim.kube.wiring.endpoint import DEFAULT_SERVER
@@ -117,6 +119,26 @@ def test_a_component_that_cannot_start_ends_the_whole_with_its_reason(tmp_path, 
     assert done.returncode == 2
     assert "there is no controller 'nonesuch'" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_component_alone_trusts_the_systems_certificate_authorities(tmp_path):
+    (tmp_path / "token").write_text("a-token-for-this-test")
+    with Live(tmp_path, "--token-file=token", "--no-scheduler", "--no-controllers") as cluster:
+        [entry] = yaml.safe_load(cluster.kubeconfig.read_text())["clusters"]
+        (tmp_path / "trusted.pem").write_bytes(b64decode(entry["cluster"]["certificate-authority-data"]))
+        distrusting = cluster.kubesim("controllers")
+        trusting = cluster.kubesim("controllers", env={**os.environ, "SSL_CERT_FILE": str(tmp_path / "trusted.pem")})
+    assert "CERTIFICATE_VERIFY_FAILED" in distrusting.stderr
+    assert "it answered 401" in trusting.stderr
+
+
+@pytest.mark.parametrize("authorities", [None, "/etc/ours.pem"])
+def test_plugins_and_extenders_find_the_certificate_setting_as_it_was(tmp_path, monkeypatch, authorities):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    if authorities:
+        monkeypatch.setenv("SSL_CERT_FILE", authorities)
+    (plugin := tmp_path / "plugin.py").write_text("import os\nraise ValueError(os.environ.get('SSL_CERT_FILE'))\n")
+    assert f"ValueError: {authorities}" in kubesim("up", "--port=0", f"--plugin={plugin}").stderr
 
 
 def test_a_kubeconfig_of_the_users_is_never_overwritten(tmp_path):

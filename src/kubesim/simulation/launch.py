@@ -12,7 +12,7 @@ from urllib.parse import quote
 from kubesim.kube.objects import Object
 from kubesim.simulation.access import Access, AccessOptions, access_for
 from kubesim.simulation.address import listen, url_of, write_kubeconfig
-from kubesim.simulation.process import run_process
+from kubesim.simulation.process import prepare_for_imports, run_process
 from kubesim.simulation.settings import Settings
 from kubesim.simulation.supervisor import Child, component_arguments
 
@@ -76,6 +76,7 @@ def run_cluster(
                 child := Child(component_arguments(name, settings, url_of(internal or listener)), access.token)
             )
             cleanup.callback(child.stop)
+        prepare_for_imports()
         from kubesim.simulation.live import serve  # Slow to import, so only once the children are on their way.
 
         def announce(summary: Object | None) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import importlib
 import logging
 import os
 import signal
@@ -14,7 +15,9 @@ from contextlib import contextmanager, suppress
 SUPERVISED = "_KUBESIM_SUPERVISED"
 PARENTS_TOKEN = "_KUBESIM_TOKEN"  # in the environment, because anyone can read a command line
 # Stored objects hold no cycles, and the default thresholds would spend much of the time looking for some.
-GC_THRESHOLDS = (100_000, 50, 100)
+# The middle one is low because a collection of that generation stalls every request while it lasts.
+GC_THRESHOLDS = (50_000, 1, 5_000)
+AUTHORITIES_FILE = "SSL_CERT_FILE"  # OpenSSL reads it
 
 
 def _exit_with_parent() -> None:
@@ -26,6 +29,22 @@ def _exit_with_parent() -> None:
 def follow_parent() -> None:
     if os.environ.pop(SUPERVISED, None):
         threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def prepare_for_imports(*, dials_https: bool = False) -> None:
+    """Call it before the slow imports, which are most of the time until a cluster is ready."""
+    gc.set_threshold(*GC_THRESHOLDS)
+    if dials_https:
+        return
+    # On import, aiohttp parses the system's certificate authorities for its client: a sixth of a process's start.
+    authorities = os.environ.get(AUTHORITIES_FILE)
+    os.environ[AUTHORITIES_FILE] = os.devnull
+    try:
+        importlib.import_module("aiohttp")
+    finally:
+        del os.environ[AUTHORITIES_FILE]
+        if authorities is not None:
+            os.environ[AUTHORITIES_FILE] = authorities
 
 
 @contextmanager
