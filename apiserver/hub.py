@@ -4,8 +4,9 @@ import asyncio
 import itertools
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import orjson
 
@@ -20,20 +21,24 @@ from kubesim.kube.resources import Resource
 log = logging.getLogger(__name__)
 
 CHANGES_PER_FRAME = 1000
+MAX_SHARED_TEXTS = 4 * CHANGES_PER_FRAME
 ANSWER_SECONDS = 30
 # What each component is called in managedFields.
 MANAGERS = {"scheduler": "kube-scheduler", "controllers": "kube-controller-manager"}
 
 
 class Link:
-    def __init__(self, name: str, server: ApiServer) -> None:
+    def __init__(self, name: str, server: ApiServer, links: Collection["Link"], texts: dict[Record, bytes]) -> None:
+        """`links` includes this one. `texts` holds what one of them has encoded and another has yet to send."""
         self.name = name
         self.stirred = asyncio.Event()
         self.closed = False
         self.synced = False
         self.answers: dict[int, asyncio.Future[Object]] = {}
         self._server = server
-        self._watched: dict[str, bytes] = {}  # each resource's name, as the start of a change's text
+        self._links, self._texts = links, texts
+        self._manager = MANAGERS.get(name, name)
+        self._watched: dict[str, tuple[bytes, bytes]] = {}  # how the text of a change starts, and of a deletion
         self._changes: deque[tuple[bytes, Record]] = deque()
         self._results: list[Object | None] = []
         self._questions: list[tuple[int, str, Object]] = []
@@ -56,10 +61,12 @@ class Link:
         self.stirred.set()
 
     def offer(self, changes: Iterable[Change]) -> None:
+        watched, waiting = self._watched, self._changes
         for storage, record, _, deleted in changes:
-            if opening := self._watched.get(storage):
-                self._changes.append((opening + (b"true," if deleted else b"false,"), record))
-                self.stirred.set()
+            if storage in watched:
+                waiting.append((watched[storage][deleted], record))
+        if waiting:
+            self.stirred.set()
 
     def ask(self, number: int, question: str, arguments: Object) -> asyncio.Future[Object]:
         self._questions.append((number, question, arguments))
@@ -80,8 +87,22 @@ class Link:
             rest = {"listed": self._listed, "results": self._results, "questions": self._questions}
             self._results, self._questions = [], []
         self._sent += 1
-        changes = b",".join([opening + record.json_for_components() + b"]" for opening, record in taken])
-        return b'{"changes":[%b],%b' % (changes, orjson.dumps(rest)[1:])
+        return b"".join([b'{"changes":[', *self._encoded(taken), b"],", orjson.dumps(rest)[1:]])
+
+    def _encoded(self, changes: list[tuple[bytes, Record]]) -> list[bytes]:
+        texts, parts = self._texts, list[bytes]()
+        others_follow = any(link.backlog for link in self._links if link is not self)
+        for opening, record in changes:
+            if (text := texts.pop(record, None)) is None:
+                text = record.json_for_components()
+                if others_follow:
+                    texts[record] = text
+            parts += (opening, text, b"],")
+        if parts:
+            parts[-1] = b"]"
+        if not others_follow or len(texts) > MAX_SHARED_TEXTS:
+            texts.clear()
+        return parts
 
     def receive(self, frame: Object) -> None:
         for resource in frame.get("watch", ()):
@@ -96,25 +117,26 @@ class Link:
             self._seen, self._busy, self.synced = frame["seen"], frame["busy"], True
 
     def _list(self, storage: str) -> None:
-        self._watched[storage] = b"[%b," % orjson.dumps(storage)
-        opening = self._watched[storage] + b"false,"
+        opening = b"[%b,false," % orjson.dumps(storage)
+        self._watched[storage] = opening, b"[%b,true," % orjson.dumps(storage)
         self._changes.extend((opening, record) for record in self._server.store.records(storage))
         self.stirred.set()
 
-    def _perform_all(self, writes: Sequence[list[object]]) -> list[Object | None]:
+    def _perform_all(self, writes: Sequence[list[Any]]) -> list[Object | None]:
         try:
             with self._server.store.transaction():
-                return [self._perform(*write) for write in writes]  # type: ignore[arg-type]
+                return [self._perform(write) for write in writes]
         except ApiError as error:  # The commit itself failed.
             return [error.status()] * len(writes)
 
-    def _perform(
-        self, verb: str, version: str, plural: str, namespace: str, name: str, body: object, sub: str, patch_type: str
-    ) -> Object | None:
+    def _perform(self, write: list[Any]) -> Object | None:
+        verb, version, plural, namespace, name, body, subresource, patch_type, finished = write
         registry = self._server.registry
         try:
-            strategy, manager = registry.catalog.serving(version, plural), MANAGERS.get(self.name, self.name)
-            registry.handle(Request(verb, strategy, namespace, name, body, sub, patch_type, manager))
+            strategy = registry.catalog.serving(version, plural)
+            request = Request(verb, strategy, namespace, name, body, subresource, patch_type, self._manager)
+            request.finished = finished
+            registry.handle(request)
         except ApiError as error:
             return error.status()
         except Exception as error:  # One write's fault must not undo the rest of its batch.
@@ -129,6 +151,7 @@ class Hub:
         self.expected = list(expected)  # the components that must be present for the cluster to be ready
         self.loading = False  # whether the objects asked for at start are still being created
         self._links: dict[str, Link] = {}
+        self._texts: dict[Record, bytes] = {}
         self._returning: set[str] = set()  # disconnected by a new epoch, and about to dial again
         self._progress = asyncio.Event()
         self._question_numbers = itertools.count()
@@ -143,7 +166,7 @@ class Hub:
     def connected(self, name: str) -> Iterator[Link]:
         if name in self._links:
             raise ApiError(409, "Conflict", f"the {name} is already connected")
-        link = self._links[name] = Link(name, self._server)
+        link = self._links[name] = Link(name, self._server, self._links.values(), self._texts)
         self._returning.discard(name)
         try:
             yield link

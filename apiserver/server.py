@@ -29,7 +29,7 @@ class ApiServer:
         self.commits = GroupCommit(self.store)
         self.lister = Lister(self.store)
         self.watchers = Watchers(self.store)
-        self._custom_resources = CustomResources(self.registry, self.watchers)
+        CustomResources(self.registry, self.watchers)
         # Each is called just before a new epoch's changes are published, to disconnect the components.
         self.on_new_epoch: list[Callable[[], None]] = []
         self._add_builtin_objects()
@@ -41,10 +41,6 @@ class ApiServer:
             yield
             for notify in self.on_new_epoch:
                 notify()
-
-    def refresh_catalog(self) -> None:
-        """Serves what the stored CRDs define. Looking a resource up does this too."""
-        self._custom_resources.refresh()
 
     def reset(self) -> None:
         """Leaves only what a new cluster holds. Finalizers hold nothing back."""

@@ -13,7 +13,7 @@ import orjson
 
 from kubesim.apiserver.record import Record
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Key, Object, key_of
+from kubesim.kube.objects import Key, Object, key_of, with_metadata
 
 HISTORY_PER_RESOURCE = 20_000
 # Twice the pods of the largest cluster that Kubernetes supports. A runaway workload stops here, not at the last byte.
@@ -58,16 +58,22 @@ Listener = Callable[[Sequence[Change]], None]
 class Transaction:
     """Undoes its writes if the block raises or `keep` is false. May be nested; the outermost commits."""
 
-    __slots__ = ("_keep", "_mark", "_store")
+    __slots__ = ("_keep", "_store")
 
-    def __init__(self, store: "Store", *, keep: bool = True) -> None:
+    def __init__(self, store: "Store", *, keep: bool) -> None:
         self._store, self._keep = store, keep
 
     def __enter__(self) -> None:
-        self._mark = self._store.begin()
+        store = self._store
+        store._marks.append(len(store._staged))
 
-    def __exit__(self, failure: object, *_: object) -> None:
-        self._store.end(self._mark, keep=self._keep and failure is None)
+    def __exit__(self, failure: object, _error: object, _traceback: object) -> None:
+        store = self._store
+        mark = store._marks.pop()
+        if failure or not self._keep:
+            store._undo(mark)
+        if store._staged and not store._marks:
+            store._commit()
 
 
 class Store:
@@ -83,7 +89,8 @@ class Store:
         self._oldest = 0
         self._size = 0
         self._staged: list[Change] = []
-        self._depth = 0
+        self._marks: list[int] = []  # for each open transaction, how much was staged before it
+        self._keeping, self._discarding = Transaction(self, keep=True), Transaction(self, keep=False)
 
     def storages(self) -> list[str]:
         return [storage for storage, records in self._records.items() if records]
@@ -101,12 +108,13 @@ class Store:
 
     def put(self, storage: str, obj: Object, terms: tuple[Hashable, ...] = ()) -> Record:
         """Takes `obj`, whose top level and metadata must be the caller's own, and stamps its resourceVersion."""
-        return self._put(storage, self._stamped(obj, terms))
+        revision = self.revision + 1
+        obj["metadata"]["resourceVersion"] = str(revision)
+        return self._put(storage, Record(obj, revision, terms))
 
     def put_packed(self, storage: str, packed: Packed) -> Record:
-        assert self._depth, "writes need a transaction"
-        self.revision += 1
-        return self._put(storage, Record.packed(packed.key, packed.text(self.revision), self.revision, packed.terms))
+        revision = self.revision + 1
+        return self._put(storage, Record.packed(packed.key, packed.text(revision), revision, packed.terms))
 
     def load(self, revision: int, records: Iterable[tuple[str, Record]]) -> None:
         """Fills a new store with what an earlier one held. It has no history before that revision."""
@@ -131,18 +139,21 @@ class Store:
                 self._swap(storage, record.key, record, Record.packed(record.key, record.json, record.revision, terms))
 
     def _put(self, storage: str, record: Record) -> Record:
-        previous = self._records[storage].get(record.key)
-        if previous is None and (len(self._records[storage]) >= MAX_OF_ONE_RESOURCE or self._size >= MAX_OBJECTS):
-            self.revision -= 1
+        assert self._marks, "writes need a transaction"
+        records = self._records[storage]
+        previous = records.get(record.key)
+        if previous is None and (len(records) >= MAX_OF_ONE_RESOURCE or self._size >= MAX_OBJECTS):
             limits = f"{MAX_OF_ONE_RESOURCE:,} objects of one kind, and {MAX_OBJECTS:,} in all"
             raise ApiError(403, "Forbidden", f"no more {storage} can be created: kubesim holds at most {limits}")
+        self.revision += 1
         self._swap(storage, record.key, previous, record)
         self._staged.append(Change(storage, record, previous, False))
         return record
 
     def remove(self, storage: str, previous: Record) -> Record:
-        obj = previous.obj
-        record = self._stamped({**obj, "metadata": {**obj["metadata"]}}, ())
+        assert self._marks, "writes need a transaction"
+        record = Record(with_metadata(previous.obj, resourceVersion=str(self.revision + 1)), self.revision + 1)
+        self.revision += 1
         self._swap(storage, record.key, previous, None)
         self._staged.append(Change(storage, record, previous, True))
         return record
@@ -161,18 +172,7 @@ class Store:
         return filter(None, then.values())
 
     def transaction(self, *, keep: bool = True) -> Transaction:
-        return Transaction(self, keep=keep)
-
-    def begin(self) -> int:
-        self._depth += 1
-        return len(self._staged)
-
-    def end(self, mark: int, *, keep: bool) -> None:
-        self._depth -= 1
-        if not keep:
-            self._undo(mark)
-        if self._staged and not self._depth:
-            self._commit()
+        return self._keeping if keep else self._discarding
 
     def _commit(self) -> None:
         if self.journal:
@@ -201,26 +201,24 @@ class Store:
             self._swap(storage, record.key, None if deleted else record, previous)
             self.revision -= 1
 
-    def _stamped(self, obj: Object, terms: tuple[Hashable, ...]) -> Record:
-        assert self._depth, "writes need a transaction"
-        obj["metadata"]["resourceVersion"] = str(self.revision + 1)
-        record = Record(obj, self.revision + 1, terms)
-        self.revision += 1
-        return record
-
     def _swap(self, storage: str, key: Key, old: Record | None, new: Record | None) -> None:
-        self._size += (new is not None) - (old is not None)
+        """A namespace is a term too."""
         index = self._indexes[storage]
-        current = (key[0], *new.terms) if new else ()
-        for term in (key[0], *old.terms) if old else ():
-            if term not in current and (members := index.get(term)):
-                members.pop(key, None)
-                if not members:
-                    del index[term]
+        if old is None:
+            self._size += 1
+        elif new is None or old.terms != new.terms:
+            for term in old.terms if new else (key[0], *old.terms):
+                if (new is None or term not in new.terms) and (members := index.get(term)):
+                    members.pop(key, None)
+                    if not members:
+                        del index[term]
         if new is None:
+            self._size -= 1
             del self._records[storage][key]
             return
         self._records[storage][key] = new
-        for term in current:
-            if term:
-                index.setdefault(term, {})[key] = new
+        for term in (key[0], *new.terms):
+            if members := index.get(term):
+                members[key] = new
+            elif term:
+                index[term] = {key: new}

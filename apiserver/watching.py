@@ -75,6 +75,8 @@ class Watchers:
                 watcher.end()
 
     def _publish(self, changes: Sequence[Change]) -> None:
+        by_storage = self._by_storage
         for change in changes:
-            for watcher in self._by_storage.get(change.storage, ()):
-                watcher.offer(change)
+            if change.storage in by_storage:
+                for watcher in by_storage[change.storage]:
+                    watcher.offer(change)

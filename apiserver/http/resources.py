@@ -51,7 +51,7 @@ def _target(http: web.Request, server: ApiServer) -> Target:
     misplaced = (name and not namespace) if strategy.resource.namespaced else namespace
     if misplaced or (surplus and subresource != "proxy"):
         raise ApiError.no_such_path()
-    if problems := syntax.path_segment(name):
+    if name and (problems := syntax.path_segment(name)):
         raise ApiError.bad_request(f"Name parameter invalid: {quoted(name)}: {'; '.join(problems)}")
     return Target(strategy, namespace, name, subresource, is_watch_path)
 

@@ -41,8 +41,9 @@ class LinkDriver(Driver):
             if message.type is not aiohttp.WSMsgType.BINARY:
                 return
             frame = orjson.loads(message.data)
+            observe, watched = self.observe, self.watched
             for name, deleted, obj in frame["changes"]:
-                self.observe(self.watched[name], obj, deleted)
+                observe(watched[name], obj, deleted)
             for status in frame["results"]:
                 self.finish(self._awaiting.popleft(), ApiError.from_status(status) if status else None)
             self.listed = frame["listed"]
@@ -59,7 +60,7 @@ class LinkDriver(Driver):
             frame["watch"] = [tuple(resource) for resource in self.watched.values()][self._asked :]
             self._asked = len(self.watched)
         if self.unsent:
-            frame["writes"] = [(write.verb, *write.resource[:2], *write[2:-1]) for write, _ in self.unsent]
+            frame["writes"] = [(write.verb, *write.resource[:2], *write[2:]) for write, _ in self.unsent]
             self._awaiting.extend(done for _, done in self.unsent)
             self.unsent.clear()
         if self.synced and (self._seen, busy) != self._reported:

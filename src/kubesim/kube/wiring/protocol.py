@@ -10,7 +10,7 @@ Each frame is a JSON object. From the server:
 From the component:
 
     watch      [Resource, ...]
-    writes     [[verb, apiVersion, plural, namespace, name, body, subresource, patch type], ...]
+    writes     [[verb, apiVersion, plural, namespace, name, body, subresource, patch type, finished], ...]
     answers    [[id, answer or null, Status or null], ...]
     seen       how many frames it has handled; sent once it has listed everything it watches
     busy       with `seen`: what it is still doing, or null
