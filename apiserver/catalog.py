@@ -10,6 +10,7 @@ from kubesim.kube.resources import Resource
 class Catalog:
     def __init__(self) -> None:
         self._builtin: dict[tuple[str, str], Strategy] = {}
+        self._builtin_by_kind: dict[tuple[str, str], Strategy] = {}
         self._custom: dict[tuple[str, str], Strategy] = {}
         self._version = 0
         self.refresh: Callable[[], None] = lambda: None  # brings the custom resources up to date
@@ -28,6 +29,7 @@ class Catalog:
 
     def add(self, strategy: Strategy) -> None:
         self._builtin[strategy.resource[:2]] = strategy
+        self._builtin_by_kind.setdefault((strategy.resource.api_version, strategy.resource.kind), strategy)
         self._version += 1
 
     def replace_custom(self, strategies: Iterable[Strategy]) -> None:
@@ -46,6 +48,8 @@ class Catalog:
         return self.serving(resource.api_version, resource.plural)
 
     def for_kind(self, api_version: str, kind: str) -> Strategy | None:
+        if strategy := self._builtin_by_kind.get((api_version, kind)):
+            return strategy
         return next(
             (each for each in self if (each.resource.api_version, each.resource.kind) == (api_version, kind)), None
         )

@@ -4,6 +4,7 @@ from random import Random
 
 _NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _MAX_PREFIX = 58
+_VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 
 
 class Identities:
@@ -12,8 +13,8 @@ class Identities:
         self._names = Random(f"names/{seed}")
 
     def uid(self) -> str:
-        text = self._uids.randbytes(16).hex()
-        return f"{text[:8]}-{text[8:12]}-4{text[13:16]}-{'89ab'[int(text[16], 16) & 3]}{text[17:20]}-{text[20:]}"
+        text = self._uids.getrandbits(128).to_bytes(16, "little").hex()
+        return f"{text[:8]}-{text[8:12]}-4{text[13:16]}-{_VARIANT[text[16]]}{text[17:20]}-{text[20:]}"
 
     def name(self, prefix: str) -> str:
         return prefix[:_MAX_PREFIX] + "".join(self._names.choices(_NAME_ALPHABET, k=5))

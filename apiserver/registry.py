@@ -1,6 +1,6 @@
 """The verbs. For every kind alike: decode, default, mutate, prepare, validate, admit, store."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
 from kubesim.apiserver import metadata
@@ -11,15 +11,17 @@ from kubesim.apiserver.expiry import expire
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.intake import read_object
 from kubesim.apiserver.ownership.applying import applied
-from kubesim.apiserver.ownership.tracking import track
+from kubesim.apiserver.ownership.tracking import track, track_status
 from kubesim.apiserver.patch import apply_patch
 from kubesim.apiserver.record import Record
+from kubesim.apiserver.replicas import Replicas
 from kubesim.apiserver.request import Reply, Request
 from kubesim.apiserver.store import Store
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube.clock import Clock, timestamp
 from kubesim.kube.errors import ApiError, FieldError
 from kubesim.kube.objects import Object, key_of
+from kubesim.kube.resources import PODS
 from kubesim.kube.writes import APPLY_PATCH, Write
 
 Handler = Callable[["Registry", Request], Reply]
@@ -39,6 +41,7 @@ class Registry:
         self.identities = identities
         self.catalog = Catalog()
         self.admission = Admission(self)
+        self._replicas = Replicas(store)
         self.write_hooks: list[WriteHook] = []
         self._handlers = handlers
         self._routes: dict[tuple[Strategy, str, str], Handler] = {}
@@ -55,7 +58,7 @@ class Registry:
 
     def perform(self, write: Write, manager: str = "kubesim") -> Reply:
         verb, resource, namespace, name, body, subresource, patch_type, finished = write
-        strategy = self.catalog[resource]
+        strategy = self.catalog.serving(resource.api_version, resource.plural)
         return self.handle(Request(verb, strategy, namespace, name, body, subresource, patch_type, manager, finished))
 
     def _handler(self, request: Request) -> Handler:
@@ -90,7 +93,21 @@ class Registry:
         return Reply(200, self.existing(request))
 
     def create(self, request: Request) -> Reply:
+        if request.finished:
+            obj = {**request.body, "metadata": request.body["metadata"].copy()}
+            return self._store_new(self._admit_new(request, obj))
+        if request.strategy.storage == PODS.name and (likeness := self._replicas.likeness(request)):
+            return self._create_replica(request, likeness)
         return self.insert(request, read_object(request, request.body))
+
+    def _create_replica(self, request: Request, likeness: Hashable) -> Reply:
+        if pod := self._replicas.recall(likeness, request, now := self.now()):
+            self._identify(request, pod["metadata"], now)
+            return self._store_new(Review("create", request, pod, None))
+        reply = self.insert(request, pod := read_object(request, request.body))
+        if not request.dry_run:
+            self._replicas.remember(likeness, request, pod)
+        return reply
 
     def update(self, request: Request) -> Reply:
         strategy, record = request.strategy, self.find(request)
@@ -104,6 +121,8 @@ class Registry:
         return self.supersede(request, record, obj)
 
     def patch(self, request: Request) -> Reply:
+        if request.finished:
+            return self._overlay_status(request)
         is_apply = request.patch_type == APPLY_PATCH
         if is_apply and not request.subresource and not self.find(request):
             return self._insert_at_name(request, applied(request, None, self.now()))
@@ -111,6 +130,17 @@ class Registry:
         old = request.strategy.from_storage(record.obj)
         new = applied(request, old, self.now()) if is_apply else read_object(request, apply_patch(request, old), old)
         return self.supersede(request, record, new)
+
+    def _overlay_status(self, request: Request) -> Reply:
+        """A finished patch replaces whole fields of the status."""
+        record = self.existing(request)
+        self._check_version(request, request.body["metadata"]["resourceVersion"], record)
+        old = record.obj
+        new = {**old, "metadata": old["metadata"].copy(), "status": {**old["status"], **request.body["status"]}}
+        if new["status"] == old["status"]:
+            return Reply(200, record)
+        track_status(request, new, old, self.now())
+        return Reply(200, self.save(request, new, old))
 
     def _insert_at_name(self, request: Request, obj: Object) -> Reply:
         """For an update or an apply that finds nothing there."""
@@ -128,22 +158,33 @@ class Registry:
         strategy, meta = request.strategy, obj["metadata"]
         for field in ("deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"):
             meta.pop(field, None)
-        track(request, obj, None, now := self.now())
-        review = Review("create", request, obj, None)
-        self.admission.mutate(review)
-        meta["uid"], meta["creationTimestamp"] = self.identities.uid(), now
-        if "name" not in meta and "generateName" in meta:
-            meta["name"] = self._unused_name(strategy, request.namespace, meta["generateName"])
+        review = self._admit_new(request, obj)
         if strategy.counts_generations:
             meta["generation"] = 1
         strategy.prepare_for_create(obj, request)
         self._refuse_invalid(strategy, obj, metadata.creation_errors(meta, strategy.name_rule), strategy.validate(obj))
+        return self._store_new(review)
+
+    def _admit_new(self, request: Request, obj: Object) -> Review:
+        track(request, obj, None, now := self.now())
+        review = Review("create", request, obj, None)
+        self.admission.mutate(review)
+        self._identify(request, obj["metadata"], now)
+        return review
+
+    def _identify(self, request: Request, meta: Object, now: str) -> None:
+        meta["uid"], meta["creationTimestamp"] = self.identities.uid(), now
+        if "name" not in meta and "generateName" in meta:
+            meta["name"] = self._unused_name(request.strategy, request.namespace, meta["generateName"])
+
+    def _store_new(self, review: Review) -> Reply:
+        request, obj = review.request, review.obj
         self.admission.validate(review)
-        if "resourceVersion" in meta:
+        if "resourceVersion" in obj["metadata"]:
             raise ApiError.unclassified("resourceVersion should not be set on objects to be created")
-        if taken := self.store.get(strategy.storage, key_of(obj)):
+        if taken := self.store.get(request.strategy.storage, key := key_of(obj)):
             prefix = "object is being deleted: " if "deletionTimestamp" in taken.obj["metadata"] else ""
-            raise ApiError.already_exists(strategy.resource, meta["name"], prefix)
+            raise ApiError.already_exists(request.strategy.resource, key[1], prefix)
         return Reply(201, self.save(request, obj, None))
 
     def supersede(self, request: Request, record: Record, new: Object) -> Reply:
@@ -180,9 +221,10 @@ class Registry:
     def save(self, request: Request, obj: Object, old: Object | None) -> Record:
         """Stores a finished object, with no further checks. Its top level and its metadata must be the caller's own."""
         strategy = request.strategy
-        for part in ("spec", "status") if old else ():
-            if old and part in obj and obj[part] == old.get(part):
-                obj[part] = old[part]
+        if old:
+            for part in ("spec", "status"):
+                if part in obj and obj[part] is not (earlier := old.get(part)) and obj[part] == earlier:
+                    obj[part] = earlier
         for hook in self.write_hooks:
             hook(request, obj, old)
         stored = strategy.to_storage(obj)

@@ -55,6 +55,7 @@ def _scaled(amount: int | str, total: int) -> int:
 class BudgetStatus(Controller):
     name = "disruption-controller"
     watches = (DISRUPTION_BUDGETS, PODS, *_SCALED)
+    idle_without = DISRUPTION_BUDGETS
     watches_everything = True  # A custom resource may own the pods.
 
     def __init__(self, world: World) -> None:

@@ -38,6 +38,8 @@ class Controller(ABC):
     reads: ClassVar[tuple[Resource, ...]] = ()  # cached too, but `affected` is not told of them
     # Also be told of every other kind, custom ones included. Those that no controller names are cached as metadata.
     watches_everything: ClassVar[bool] = False
+    # If set, `affected` is told of other kinds only while an object of this one exists.
+    idle_without: ClassVar[Resource | None] = None
 
     def __init__(self, world: World) -> None:
         self.world = world

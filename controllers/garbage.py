@@ -49,8 +49,10 @@ class GarbageCollector(Controller):
         self._losses = Losses()
 
     def affected(self, resource: Resource, old: Object | None, new: Object | None) -> Iterable[Key]:
-        if old and new and not is_terminating(new) and _owners(old) == _owners(new) and not is_dormant(old):
-            return ()
+        if new and "deletionTimestamp" not in (metadata := new["metadata"]):
+            owners = metadata.get("ownerReferences")
+            if owners == (old["metadata"].get("ownerReferences") if old else None) and not (old and is_dormant(old)):
+                return ()
         return self._follow(resource, old, new)
 
     def _follow(self, resource: Resource, old: Object | None, new: Object | None) -> Iterator[Key]:

@@ -36,6 +36,7 @@ class _Route(NamedTuple):
 
     project: Projection | None
     controllers: list[Controller]
+    wakes_some: bool  # whether a controller is idle without objects of this resource
 
 
 @dataclass(slots=True)
@@ -69,10 +70,12 @@ class ControllerManager:
             self._watch(resource, read=False)
 
     def observe(self, resource: Resource, obj: Object, deleted: bool) -> None:
-        project, controllers = self._routes[resource]
+        project, controllers, wakes_some = self._routes[resource]
         try:
             obj = project(obj) if project else obj
             old = self._cache.record(resource, obj, deleted)
+            if wakes_some and (deleted or not old) and len(self._cache.all(resource)) == (0 if deleted else 1):
+                self._routes = {each: self._route(each, route.project) for each, route in self._routes.items()}
             if resource == CRDS and self._follows_all_kinds and (defined := self._kinds.define(obj)):
                 self._watch(defined, read=False)
         except Exception:  # One odd object must not stop the controllers.
@@ -108,9 +111,17 @@ class ControllerManager:
 
     def _watch(self, resource: Resource, *, read: bool) -> None:
         if resource not in self._routes:
-            interested = [each for each in self._controllers if each.watches_everything or resource in each.watches]
-            self._routes[resource] = _Route(projection_for(resource, read=read), interested)
+            self._routes[resource] = self._route(resource, projection_for(resource, read=read))
             self._client.watch(resource)
+
+    def _route(self, resource: Resource, project: Projection | None) -> _Route:
+        interested = [
+            each
+            for each in self._controllers
+            if (each.watches_everything or resource in each.watches)
+            and ((needed := each.idle_without) is None or needed == resource or self._cache.all(needed))
+        ]
+        return _Route(project, interested, any(each.idle_without == resource for each in interested))
 
     def _enqueue(self, task: Task) -> None:
         if in_flight := self._rounds.get(task):
@@ -122,25 +133,31 @@ class ControllerManager:
         controller, key = task
         self._timers.cancel(task)
         self._retries.cancel(task)
-        now = self._clock.now()
+        now, writes, reminders = self._clock.now(), [], []
         try:
-            steps = list(controller.reconcile(key))
+            for step in controller.reconcile(key):
+                if isinstance(step, LookAgain):
+                    reminders.append(step)
+                elif not self._touches_mirror(step):
+                    writes.append(step)
         except Exception:
             log.exception("%s cannot reconcile %s", controller.name, "/".join(key))
             return self._retry_later(task)
-        reminders = [step for step in steps if isinstance(step, LookAgain)]
-        if ahead := [each for each in reminders if each.at > now]:
-            self._timers.set(task, min(ahead).at, finishing=any(each.finishing for each in ahead))
-        overdue = len(ahead) < len(reminders)  # Backs off like a failure, or the task would spin.
-        writes = [step for step in steps if isinstance(step, Write) and not self._touches_mirror(step)]
+        overdue = bool(reminders) and self._remind(task, reminders, now)
         if not writes:
             return self._conclude(task, retry=overdue)
-        self._rounds[task] = _Round(len(writes), retry=overdue)
+        self._rounds[task] = _Round(len(writes), False, overdue)
         for write in writes:
             served = self._kinds.served_as.get(write.resource)
             self._client.send(
                 write._replace(resource=served) if served else write, partial(self._answered, task, write)
             )
+
+    def _remind(self, task: Task, reminders: list[LookAgain], now: float) -> bool:
+        """True if one is overdue. That backs off like a failure, or the task would spin."""
+        if ahead := [each for each in reminders if each.at > now]:
+            self._timers.set(task, min(ahead).at, finishing=any(each.finishing for each in ahead))
+        return len(ahead) < len(reminders)
 
     def _touches_mirror(self, write: Write) -> bool:
         """The last guard of what `--sync` copies from a real cluster."""

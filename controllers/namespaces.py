@@ -42,6 +42,8 @@ class NamespaceEmptier(Controller):
         self._terminating: set[str] = set()
 
     def affected(self, resource: Resource, old: Object | None, new: Object | None) -> Iterable[Key]:
+        if not self._terminating and resource != NAMESPACES:
+            return ()
         obj = new or old
         assert obj
         if resource == NAMESPACES:

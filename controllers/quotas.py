@@ -49,6 +49,7 @@ class _Ledger:
 class QuotaStatus(Controller):
     name = "resourcequota-controller"
     watches = (RESOURCE_QUOTAS, PODS, SERVICES, CLAIMS, RESOURCE_CLAIMS)
+    idle_without = RESOURCE_QUOTAS
     watches_everything = True
 
     def __init__(self, world: World) -> None:

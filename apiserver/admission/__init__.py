@@ -1,5 +1,6 @@
 """The admission plugins, in the order that kube-apiserver runs them."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from kubesim.apiserver.admission.claim_resize import PersistentVolumeClaimResize
@@ -13,11 +14,12 @@ from kubesim.apiserver.admission.resource_quota import ResourceQuota
 from kubesim.apiserver.admission.review import AdmissionPlugin, Review
 from kubesim.apiserver.admission.runtime_class import RuntimeClass
 from kubesim.apiserver.admission.storage_protection import StorageObjectInUseProtection
+from kubesim.kube.resources import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 
 if TYPE_CHECKING:
     from kubesim.apiserver.registry import Registry
 
-__all__ = ["Admission", "Review"]
+__all__ = ["CONSULTED_TO_MUTATE", "Admission", "Review"]
 
 PLUGINS: tuple[type[AdmissionPlugin], ...] = (
     NamespaceLifecycle,
@@ -34,23 +36,30 @@ PLUGINS: tuple[type[AdmissionPlugin], ...] = (
 )
 
 
+# By resource name, and whether it is namespaced: what the plugins read to mutate a pod, beside its Namespace.
+CONSULTED_TO_MUTATE = tuple((each.name, each.namespaced) for each in (LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES))
+
+_Steps = list[Callable[[Review], None]]
+
+
 class Admission:
     def __init__(self, registry: "Registry") -> None:
         self._plugins = [plugin(registry) for plugin in PLUGINS]
-        self._chains: dict[tuple[str, str, str], list[AdmissionPlugin]] = {}
+        self._chains: dict[tuple[str, str, str, str], _Steps] = {}
 
     def mutate(self, review: Review) -> None:
-        for plugin in self._chain(review):
-            plugin.mutate(review)
+        for step in self._chain("mutate", review):
+            step(review)
 
     def validate(self, review: Review) -> None:
-        for plugin in self._chain(review):
-            plugin.validate(review)
+        for step in self._chain("validate", review):
+            step(review)
 
-    def _chain(self, review: Review) -> list[AdmissionPlugin]:
-        key = storage, subresource, operation = review.request.strategy.storage, review.request.subresource, review[0]
+    def _chain(self, phase: str, review: Review) -> _Steps:
+        key = phase, review.request.strategy.storage, review.request.subresource, review.operation
         if (chain := self._chains.get(key)) is None:
-            names = [f"{storage}/{subresource}"] if subresource else [storage, "*"]
-            wanted = {(name, operation) for name in names}
-            chain = self._chains[key] = [plugin for plugin in self._plugins if plugin.handles & wanted]
+            _, storage, subresource, operation = key
+            wanted = {(name, operation) for name in ([f"{storage}/{subresource}"] if subresource else [storage, "*"])}
+            acting = (each for each in self._plugins if each.handles & wanted and phase in vars(type(each)))
+            chain = self._chains[key] = [getattr(each, phase) for each in acting]
         return chain

@@ -33,9 +33,10 @@ class LimitRanger(AdmissionPlugin):
                 raise review.forbidden(joined(problems))
 
     def _limits(self, review: Review) -> list[list[Object]]:
-        if review.old and is_terminating(review.old):
+        ranges = self.registry.store.records(LIMIT_RANGES.name, review.request.namespace)
+        if not ranges or (review.old and is_terminating(review.old)):
             return []
-        return [dig(each, "spec", "limits") or [] for each in self.objects(LIMIT_RANGES, review.request.namespace)]
+        return [dig(each.obj, "spec", "limits") or [] for each in ranges]
 
 
 def _fill_defaults(spec: Object, limits: list[Object]) -> Iterator[str]:

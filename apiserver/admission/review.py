@@ -1,6 +1,7 @@
 """What an admission plugin is given, and what it must be."""
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 from kubesim.apiserver.request import Request
 from kubesim.kube.errors import ApiError
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from kubesim.apiserver.registry import Registry
 
 
-class Review(NamedTuple):
+@dataclass(slots=True)
+class Review:
     operation: str  # create, update or delete; a patch is an update
     request: Request
     obj: Object  # `mutate` may change it, except on delete

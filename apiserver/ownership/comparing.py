@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import filterfalse
 from typing import Any
 
+import orjson
+
 from kubesim.apiserver.ownership.field_sets import MEMBER, FieldSet, Tree, tree
 from kubesim.apiserver.ownership.layout import Layout
 
@@ -12,7 +14,9 @@ from kubesim.apiserver.ownership.layout import Layout
 Ignored = Mapping[str, Any]
 
 MAX_OUTLINES = 512
+LONGEST_REMEMBERED = 4096
 
+_CONTAINERS = (dict, list)
 _ABSENT: Any = object()
 _NOTHING: Mapping[str, Any] = {}
 # Each holds on to the ignored names, so that their id in its key stays theirs.
@@ -69,6 +73,20 @@ def _parts(layout: Layout, value: Any) -> Mapping[str, Any]:
 
 def compare(layout: Layout, old: Any, new: Any, ignored: Ignored = _NOTHING) -> tuple[FieldSet, FieldSet]:
     """What was added or changed, and what was removed, between two values that differ."""
+    are_lists = type(old) is type(new) is layout.divisible is list and not ignored
+    if are_lists and len(text := orjson.dumps((old, new))) <= LONGEST_REMEMBERED:
+        return _compare_lists(layout, bytes(memoryview(text)))
+    return _compare(layout, old, new, ignored)
+
+
+@lru_cache(maxsize=MAX_OUTLINES)
+def _compare_lists(layout: Layout, text: bytes) -> tuple[FieldSet, FieldSet]:
+    """Replicas' conditions change alike."""
+    old, new = orjson.loads(text)
+    return _compare(layout, old, new, _NOTHING)
+
+
+def _compare(layout: Layout, old: Any, new: Any, ignored: Ignored) -> tuple[FieldSet, FieldSet]:
     before: Mapping[str, Any]
     after: Mapping[str, Any]
     if type(old) is dict and type(new) is layout.divisible is dict:
@@ -83,8 +101,10 @@ def compare(layout: Layout, old: Any, new: Any, ignored: Ignored = _NOTHING) -> 
         previous = before.get(name, _ABSENT)
         if previous is value or previous == value or (below := ignored.get(name, _NOTHING)) is None:
             continue
-        if previous is _ABSENT:
-            changed[name] = MEMBER if type(value) is str else _whole(layout.child(name), value)
+        if type(value) not in _CONTAINERS and type(previous) not in _CONTAINERS:
+            changed[name] = MEMBER
+        elif previous is _ABSENT:
+            changed[name] = _whole(layout.child(name), value)
         else:
             gained, lost = compare(layout.child(name), previous, value, below)
             if gained is not None:

@@ -81,8 +81,9 @@ def without(entries: Entries, lost: FieldSet) -> list[Object]:
     return kept
 
 
-def _order(entry: Object) -> list[str]:
-    return [entry.get(part, "") for part in ("operation", "time", "manager", "apiVersion", "subresource")]
+def _order(entry: Object) -> tuple[str, ...]:
+    get = entry.get
+    return get("operation", ""), get("time", ""), get("manager", ""), get("apiVersion", ""), get("subresource", "")
 
 
 def record(metadata: Object, entries: list[Object]) -> None:

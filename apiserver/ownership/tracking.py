@@ -63,6 +63,14 @@ def track(request: Request, new: Object, old: Object | None, now: str) -> None:
     return managers.record(metadata, after_update(entries, manager_of(request, UPDATE), changed, removed, now))
 
 
+def track_status(request: Request, new: Object, old: Object, now: str) -> None:
+    """As `track`, where nothing but the status can differ, and it does."""
+    if entries := old["metadata"].get("managedFields"):
+        changed, removed = compare(request.strategy.layout.fields["status"], old["status"], new["status"])
+        changed, removed = changed and {"f:status": changed}, removed and {"f:status": removed}
+        managers.record(new["metadata"], after_update(entries, manager_of(request, UPDATE), changed, removed, now))
+
+
 def _track_scale(request: Request, new: Object, old: Object) -> None:
     """A Scale has one field, and only those who own it take part. Its entries carry no time."""
     path = request.strategy.replicas_path

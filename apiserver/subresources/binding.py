@@ -1,20 +1,22 @@
 """Binding a pod to a node."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from kubesim.apiserver.intake import read_as
 from kubesim.apiserver.metadata import annotation_errors
 from kubesim.apiserver.registry import Registry
 from kubesim.apiserver.request import Reply, Request, success
 from kubesim.kube.errors import ApiError, FieldError, quoted
-from kubesim.kube.objects import Object, is_terminating, with_condition, with_metadata
+from kubesim.kube.objects import Object, is_terminating, with_condition
 from kubesim.kube.resources import PODS
 
 _SCHEDULED = {"type": "PodScheduled", "status": "True", "lastProbeTime": None}
+_BOUND = Reply(201, success(code=201))
 
 
 def bind(registry: Registry, request: Request) -> Reply:
-    binding = read_as(request, request.body, "v1", "core.v1.Binding")
+    binding = request.body if request.finished else read_as(request, request.body, "v1", "core.v1.Binding")
     name, target = binding["metadata"].get("name", ""), binding["target"]
     if not request.subresource:
         request = replace(request, strategy=registry.catalog[PODS], name=name, subresource="binding")
@@ -30,16 +32,22 @@ def bind(registry: Registry, request: Request) -> Reply:
     old = registry.existing(request).obj
     if obstacle := _obstacle(old, binding["metadata"]):
         raise ApiError.conflict(PODS._replace(plural="pods/binding"), name, obstacle)
-    pod = with_metadata(old)
+    pod = {**old, "metadata": old["metadata"].copy()}
     if annotations := binding["metadata"].get("annotations"):
         pod["metadata"]["annotations"] = {**old["metadata"].get("annotations", {}), **annotations}
         if problems := list(annotation_errors("metadata.annotations", pod["metadata"]["annotations"])):
             raise ApiError.invalid("", "Binding", name, problems)
     pod["spec"] = {**old["spec"], "nodeName": target["name"]}
-    conditions = with_condition(old["status"].get("conditions"), _SCHEDULED, registry.now())
+    earlier, now = old["status"].get("conditions"), registry.now()
+    conditions = with_condition(earlier, _SCHEDULED, now) if earlier else _only_scheduled(now)
     pod["status"] = {**old["status"], "conditions": conditions}
     registry.save(request, pod, old)
-    return Reply(201, success(code=201))
+    return _BOUND
+
+
+@lru_cache(maxsize=1)
+def _only_scheduled(now: str) -> list[Object]:
+    return with_condition(None, _SCHEDULED, now)
 
 
 def _obstacle(pod: Object, expected: Object) -> str | None:

@@ -53,6 +53,7 @@ def started(turn: Turn, container: Object, *, ready: bool, restarts: int = 0) ->
     return {
         "name": name,
         "state": {"running": {"startedAt": timestamp(turn.now)}},
+        "lastState": {},
         "ready": ready,
         "restartCount": restarts,
         "image": image,

@@ -30,6 +30,8 @@ from kubesim.kube.resources import NODES, PODS, Resource
 from kubesim.kube.writes import Write
 
 POD_ADDRESSES = "10.128.0.0/9"
+_BEFORE_START = {"phase", "qosClass", "conditions", "nominatedNodeName", "observedGeneration"}
+_COMPLICATIONS = ("activeDeadlineSeconds", "ephemeralContainers", "readinessGates")
 
 
 class PodKubelet(Controller):
@@ -40,6 +42,7 @@ class PodKubelet(Controller):
         super().__init__(world)
         self._addresses = AddressPool(POD_ADDRESSES)
         self._at_rest: dict[Key, str] = {}  # endless pods just started, and the version that the write replaces
+        self._last_start: tuple[object, list[Object]] = None, []
         self._stepped_at: dict[Key, float] = {}
         self._warned: dict[Key, tuple[str, ...]] = {}
         self._deferred: dict[str, dict[Key, None]] = {}  # resizes that wait for room, by node
@@ -51,9 +54,9 @@ class PodKubelet(Controller):
         if pod is None or "nodeName" not in pod["spec"]:
             return ()
         key = key_of(pod)
-        self._addresses.replace(
-            old["status"].get("podIP") if old else None, new["status"].get("podIP") if new else None
-        )
+        had, has = old["status"].get("podIP") if old else None, new["status"].get("podIP") if new else None
+        if had != has:
+            self._addresses.replace(had, has)
         waiting = self._deferred.pop(pod["spec"]["nodeName"], ())
         replaced = self._at_rest.pop(key, None)
         if new is None:
@@ -82,7 +85,20 @@ class PodKubelet(Controller):
             return self._end(pod) if reachable else ()
         if node is None or not runs_pods(node) or pod["status"].get("phase") == "Unknown" or is_finished(pod):
             return ()
-        return self._run(key, pod, node)
+        return self._start(key, pod, node) if _starts_plainly(pod) else self._run(key, pod, node)
+
+    def _start(self, key: Key, pod: Object, node: Object) -> list[Step]:
+        """What `_run` would do, for the start that nearly every pod has."""
+        turn, metadata = Turn(pod, ENDLESS, self.clock.now(), None), pod["metadata"]
+        status = statuses.starting(turn)
+        status.update(self._network(pod, node), observedGeneration=metadata["generation"])
+        # Pods that start in one second get the same conditions, and share the list.
+        basis = pod["status"]["conditions"], status["startTime"], metadata["generation"]
+        if basis != self._last_start[0]:
+            self._last_start = basis, conditions_for(pod, status, status["startTime"])
+        status["conditions"] = self._last_start[1]
+        self._at_rest[key] = metadata["resourceVersion"]
+        return [writes.amend(PODS, pod, {"status": status}, "status", finished=True)]
 
     def _end(self, pod: Object) -> Iterator[Write]:
         """A pod that a finalizer holds keeps its phase, unless that is only its Job waiting to learn how it ended."""
@@ -117,7 +133,8 @@ class PodKubelet(Controller):
         if changes or _by_type(conditions) != _by_type(old.get("conditions", ())):
             if not is_plain and "containerStatuses" in changes and _starts_or_ends(old, status):
                 self._stepped_at[key] = turn.now
-            yield writes.amend(PODS, pod, {"status": {**changes, "conditions": conditions}}, "status")
+            changes["conditions"] = conditions
+            yield writes.amend(PODS, pod, {"status": changes}, "status")
         yield from turn.reminders
         if status.get("reason") == statuses.DEADLINE_EXCEEDED:
             yield self._event(pod, statuses.DEADLINE_EXCEEDED, statuses.DEADLINE_MESSAGE)
@@ -129,10 +146,10 @@ class PodKubelet(Controller):
         known, host = pod["status"], address_of(node)
         status: Object = {}
         if host and "hostIP" not in known:
-            status.update(hostIP=host, hostIPs=[{"ip": host}])
+            status["hostIP"], status["hostIPs"] = host, [{"ip": host}]
         if "podIP" not in known:
             address = host if host and pod["spec"].get("hostNetwork") else self._addresses.take()
-            status.update(podIP=address, podIPs=[{"ip": address}])
+            status["podIP"], status["podIPs"] = address, [{"ip": address}]
         return status
 
     def _resize_obstacle(self, key: Key, pod: Object, node: Object) -> Object | None:
@@ -150,6 +167,19 @@ class PodKubelet(Controller):
 
 def _state_of(node: Object) -> tuple[object, ...]:
     return runs_pods(node), status_of(node, "Ready"), node["status"].get("allocatable")
+
+
+def _starts_plainly(pod: Object) -> bool:
+    """It was bound, nothing else has happened to it, and nothing will hold it back or end it."""
+    status = pod["status"]
+    return (
+        status.keys() <= _BEFORE_START
+        and len(conditions := status.get("conditions", ())) == 1
+        and conditions[0]["type"] == "PodScheduled"
+        and "generation" in pod["metadata"]
+        and pod["spec"].keys().isdisjoint(_COMPLICATIONS)
+        and lifetime_of(pod) is ENDLESS
+    )
 
 
 def _by_type(conditions: Iterable[Object]) -> dict[str, tuple[object, ...]]:

@@ -24,6 +24,7 @@ _VOLUME_FINALIZERS = (
 class ClaimProtection(Controller):
     name = "persistentvolumeclaim-protection-controller"
     watches = (CLAIMS, PODS)
+    idle_without = CLAIMS
 
     def affected(self, resource: Resource, old: Object | None, new: Object | None) -> Iterator[Key]:
         if resource == CLAIMS:

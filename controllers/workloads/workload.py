@@ -77,6 +77,10 @@ class Workload(Controller):
     source: ClassVar[str]  # the component that its events name
     always_in_status: ClassVar[tuple[str, ...]] = ()  # fields that are stored even when zero
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.idle_without = getattr(cls, "resource", None)
+
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._memories: dict[str, _Memory] = {}
@@ -102,8 +106,6 @@ class Workload(Controller):
             if new and is_dormant(new):
                 self._memory(new).imported_template = new["spec"].get("template")
             return (key_of(new),) if new else ()
-        if not self.cache.all(self.resource):
-            return ()
         if resource in ADMISSION_INPUTS:
             namespaces = [key_of(new or old or {})[0]] if resource.namespaced else list(self._refused)
             return [key for namespace in namespaces for key in self._refused.pop(namespace, ())]

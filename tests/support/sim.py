@@ -8,11 +8,13 @@ from kubesim.kube.resources import EVENTS, PODS
 from kubesim.kube.writes import Write
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.settings import Settings
+from tests.support.shortcuts import check_shortcuts
 
 
 class Sim(LocalCluster):
     def __init__(self, settings=None, **changes):
         super().__init__(settings or Settings(**changes))
+        self.shortcuts_checked = check_shortcuts(self.server.registry)
         self._published = []
         self.server.store.listeners.append(
             lambda changes: self._published.extend((c.record, c.record.json) for c in changes)

@@ -30,16 +30,16 @@ class VirtualClock:
 
 @lru_cache(maxsize=64)
 def _whole_second(second: int) -> str:
-    return datetime.fromtimestamp(second, UTC).replace(tzinfo=None).isoformat()
+    return datetime.fromtimestamp(second, UTC).replace(tzinfo=None).isoformat() + "Z"
 
 
 def timestamp(moment: float) -> str:
-    return _whole_second(int(moment)) + "Z"
+    return _whole_second(int(moment))
 
 
 def micro_timestamp(moment: float) -> str:
     second, micros = divmod(round(moment * 1e6), 10**6)
-    return f"{_whole_second(second)}.{micros:06}Z"
+    return f"{_whole_second(second)[:-1]}.{micros:06}Z"
 
 
 @lru_cache(maxsize=1024)

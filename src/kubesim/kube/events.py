@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from kubesim.kube import writes
+from kubesim.kube import syntax, writes
 from kubesim.kube.clock import Clock, micro_timestamp, timestamp
 from kubesim.kube.objects import Object
 from kubesim.kube.resources import EVENTS, Resource
@@ -13,9 +13,11 @@ REMEMBERED_EVENTS = 4096
 
 
 def reference_to(resource: Resource, obj: Object) -> Object:
-    metadata = obj["metadata"]
-    identity = {key: metadata[key] for key in ("namespace", "name", "uid", "resourceVersion") if key in metadata}
-    return {"kind": resource.kind, "apiVersion": resource.api_version, **identity}
+    metadata, reference = obj["metadata"], {"kind": resource.kind, "apiVersion": resource.api_version}
+    for key in ("namespace", "name", "uid", "resourceVersion"):
+        if key in metadata:
+            reference[key] = metadata[key]
+    return reference
 
 
 class EventRecorder:
@@ -41,15 +43,21 @@ class EventRecorder:
         # Names sort by time. The revision keeps them apart where a virtual clock stands still.
         self._stamp = max(self._stamp + 1, int(now * 1e9) + int(metadata["resourceVersion"]))
         name = f"{metadata['name'][:230].rstrip('.-')}.{self._stamp:x}"
+        namespace = metadata.get("namespace", "default")
         event: Object = {
             "kind": "Event",
             "apiVersion": "v1",
-            "metadata": {"name": name, "namespace": metadata.get("namespace", "default")},
+            "metadata": {"name": name, "namespace": namespace},
             "involvedObject": reference_to(resource, obj),
             "reason": reason,
             "message": message,
+            "source": {},
+            "firstTimestamp": None,
+            "lastTimestamp": None,
             "type": "Warning" if warning else "Normal",
+            "eventTime": None,
             "reportingComponent": source,
+            "reportingInstance": "",
         }
         if not action:
             moment = timestamp(now)
@@ -57,10 +65,13 @@ class EventRecorder:
             return self._counted((source, metadata["uid"], reason, message), event)
         if len(encoded := message.encode()) > MAX_NOTE_BYTES:
             event["message"] = encoded[: MAX_NOTE_BYTES - 4].decode(errors="ignore") + " ..."
-        event.update(eventTime=micro_timestamp(now), action=action, reportingInstance=f"{source}-kubesim"[:128])
+        event["eventTime"], event["action"] = micro_timestamp(now), action
+        event["reportingInstance"] = f"{source}-kubesim"[:128]
         if related:
             event["related"] = related
-        return writes.create(EVENTS, event)
+        # A profile may have any name, and a plugin may give no message.
+        finished = bool(message) and len(source) < 100 and not syntax.qualified_name(source)
+        return Write("create", EVENTS, namespace, "", event, "", "", finished)
 
     def _counted(self, subject: tuple[str, ...], event: Object) -> Write:
         """A repeat raises the count of the earlier Event. An update brings that one back if it has expired."""

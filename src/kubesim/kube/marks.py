@@ -19,5 +19,5 @@ def is_restored(obj: Object) -> bool:
 
 def is_dormant(obj: Object) -> bool:
     """No controller writes to it or acts for it. It wakes when a user changes it, or one of its pods."""
-    annotations = annotations_of(obj)
-    return DORMANT in annotations or MIRRORED in annotations
+    annotations = obj["metadata"].get("annotations")
+    return annotations is not None and (DORMANT in annotations or MIRRORED in annotations)

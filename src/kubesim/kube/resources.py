@@ -1,5 +1,6 @@
 """The names and URLs of API resources."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -18,6 +19,7 @@ class Resource(NamedTuple):
         return self.api_version.rpartition("/")[2]
 
     @property
+    @lru_cache(maxsize=1024)  # noqa: B019 (a Resource is a small value)
     def name(self) -> str:
         """The name that all versions share: "pods", "deployments.apps"."""
         return f"{self.plural}.{group}" if (group := self.group) else self.plural

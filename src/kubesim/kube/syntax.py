@@ -59,6 +59,13 @@ _label_value = pattern_rule(
 label_value: Rule = lru_cache(maxsize=4096)(_label_value)
 
 
+_matches_label = re.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?").fullmatch
+
+
+def is_dns_label(value: object) -> bool:
+    return type(value) is str and _matches_label(value) is not None
+
+
 @lru_cache(maxsize=4096)
 def dns_label(text: str, /) -> tuple[str, ...]:
     if "." in text and not dns_subdomain(text):
@@ -81,6 +88,8 @@ def qualified_name(text: str) -> tuple[str, ...]:
 def path_segment(text: str, /) -> tuple[str, ...]:
     if text in (".", ".."):
         return (f"may not be '{text}'",)
+    if "/" not in text and "%" not in text:
+        return ()
     return tuple(f"may not contain '{character}'" for character in "/%" if character in text)
 
 

@@ -37,10 +37,12 @@ def patch(resource: Resource, obj: Object, changes: Object, subresource: str = "
     return Write("patch", resource, *key_of(obj), body, subresource, STRATEGIC_PATCH if strategic else MERGE_PATCH)
 
 
-def amend(resource: Resource, obj: Object, changes: Object, subresource: str = "") -> Write:
-    """A merge patch that conflicts unless `obj` is still the stored version."""
+def amend(resource: Resource, obj: Object, changes: Object, subresource: str = "", *, finished: bool = False) -> Write:
+    """A merge patch that conflicts unless `obj` is still the stored version. Only a status can be `finished`."""
     metadata = {**changes.get("metadata", {}), "resourceVersion": obj["metadata"]["resourceVersion"]}
-    return Write("patch", resource, *key_of(obj), {**changes, "metadata": metadata}, subresource, MERGE_PATCH)
+    namespace, name = key_of(obj)
+    body = {**changes, "metadata": metadata}
+    return Write("patch", resource, namespace, name, body, subresource, MERGE_PATCH, finished)
 
 
 def delete(
@@ -84,4 +86,5 @@ def bind(pod: Object, node: str, *, annotations: Mapping[str, str] | None = None
     if annotations:  # The API server copies them to the pod.
         metadata["annotations"] = dict(annotations)
     body = {"kind": "Binding", "apiVersion": "v1", "metadata": metadata, "target": {"kind": "Node", "name": node}}
-    return Write("create", PODS, namespace, name, body, "binding")
+    is_plain = not annotations and type(node) is str and node != ""
+    return Write("create", PODS, namespace, name, body, "binding", "", is_plain)

@@ -48,6 +48,13 @@ def _was_preempted(pod: Object) -> bool:
     return bool(dig(condition_of(pod, "DisruptionTarget"), "reason") == PREEMPTED)
 
 
+def _only_status_moved(pod: Object, previous: Record) -> bool:
+    """And in no way that is tracked. A later generation may be a resize, or a deletion."""
+    if pod["metadata"].get("generation") != 1 or is_terminating(pod) or is_finished(pod):
+        return False
+    return pod["spec"] is (old := previous.obj)["spec"] and not is_finished(old)
+
+
 class Tracker:
     def __init__(self, store: Store, clock: Clock) -> None:
         self.stays: list[Stay] = []
@@ -93,10 +100,12 @@ class Tracker:
             if not self._samples or self._samples[-1][1:] != sample[1:]:
                 self._samples.append(sample)
             self._changed_at = now
-        for storage, record, _, deleted in changes:
-            if storage == PODS.name:
-                self._pod_changed(record, deleted)
-            elif storage == NODES.name:
+        pods, nodes = PODS.name, NODES.name
+        for storage, record, previous, deleted in changes:
+            if storage == pods:
+                if deleted or not (previous and _only_status_moved(record.obj, previous)):
+                    self._pod_changed(record, deleted)
+            elif storage == nodes:
                 self._node_changed(record, deleted)
 
     def _node_changed(self, record: Record, deleted: bool) -> None:
