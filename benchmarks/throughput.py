@@ -14,12 +14,14 @@ from __future__ import annotations
 import argparse
 import asyncio
 import os
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
 import urllib.request
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -33,6 +35,7 @@ from tools.controlplane import ControlPlane, free_port
 
 CONNECTIONS = 32
 CHURN_SECONDS = 0.25
+PROCESSES = ("etcd", "scheduler", "controllers")
 PODS = "/api/v1/namespaces/default/pods"
 
 
@@ -48,7 +51,7 @@ class Target:
 @dataclass
 class Result:
     pods_per_second: float
-    cpu_seconds: float
+    cpu_seconds: dict[str, float]  # by process
     rss_mib: float
 
 
@@ -89,14 +92,17 @@ def answers(url: str) -> bool:
     return True
 
 
-def usage(pids: list[int]) -> tuple[float, float]:
-    """CPU seconds and resident MiB of these processes and their descendants."""
-    cpu = rss = 0.0
+def usage(pids: list[int]) -> tuple[Counter[str], float]:
+    """CPU seconds by process, and resident MiB in all, of these processes and their descendants."""
+    cpu, rss = Counter[str](), 0.0
     for pid in pids:
         stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         children = [int(c) for f in Path(f"/proc/{pid}/task").glob("*/children") for c in f.read_text().split()]
         child_cpu, child_rss = usage(children)
-        cpu += (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK") + child_cpu
+        command = Path(f"/proc/{pid}/cmdline").read_text()
+        name = next((each for each in PROCESSES if re.search(rf"\b{each}[\0 ]", command)), "apiserver")
+        cpu.update({name: (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")})
+        cpu.update(child_cpu)
         rss += int(stat[21]) * os.sysconf("SC_PAGE_SIZE") / 2**20 + child_rss
     return cpu, rss
 
@@ -227,9 +233,10 @@ def main() -> None:
             with start() as target:
                 result = asyncio.run(measure(target, workload))
             rates[side] = result.pods_per_second
+            costs = {process: 1000 * seconds / len(workload.pods) for process, seconds in result.cpu_seconds.items()}
             print(
                 f"{name:13}{side:10}{result.pods_per_second:7.0f} pods/s"
-                f"{1000 * result.cpu_seconds / len(workload.pods):7.2f} CPU ms/pod"
+                f"{sum(costs.values()):7.2f} CPU ms/pod ({', '.join(f'{key} {ms:.2f}' for key, ms in costs.items())})"
                 f"{result.rss_mib:7.0f} MiB   ready in {target.startup_seconds:.2f} s",
                 flush=True,
             )

@@ -28,14 +28,14 @@ class Layout:
     keys: tuple[tuple[str, Any], ...] = ()  # of a list of maps: the fields that name an item, with their defaults
 
     @cached_property
-    def _branches(self) -> frozenset[str]:
-        return frozenset(name for name, each in self.fields.items() if each.divisible)
+    def _branches(self) -> dict[str, "Layout"]:
+        return {name: each for name, each in self.fields.items() if each.divisible}
 
     def branches_in(self, value: Object) -> Iterable[str]:
         """The keys of a map whose values may have parts of their own."""
         if self.item and self.item.divisible:
             return value
-        return () if self._branches.isdisjoint(value) else filter(self._branches.__contains__, value)
+        return () if self._branches.keys().isdisjoint(value) else filter(self._branches.__contains__, value)
 
     def child(self, name: str) -> "Layout":
         return self.fields.get(name) or self.item or OPAQUE
@@ -58,8 +58,12 @@ class Layout:
         if type(value) is list:
             return *map(self.step_of, value), *map(self.child("").outline, value)
         parts = [*value, *map(bool, value.values())]
-        for name in self.branches_in(value):
-            parts.append(self.child(name).outline(value[name]))
+        if self.item and self.item.divisible:
+            parts += [self.child(name).outline(each) for name, each in value.items()]
+        elif branches := self._branches:
+            for name in value:
+                if name in branches:
+                    parts.append(branches[name].outline(value[name]))
         return tuple(parts)
 
 

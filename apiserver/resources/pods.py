@@ -7,7 +7,7 @@ from kubesim.apiserver.strategy import copy_part, field_at
 from kubesim.apiserver.validation.advice import name_warnings, template_warnings
 from kubesim.apiserver.validation.pods import ephemeral_change_errors, resize_errors
 from kubesim.kube.errors import FieldError
-from kubesim.kube.objects import Object, is_finished, labels_of
+from kubesim.kube.objects import EMPTY, Object, is_finished, labels_of
 from kubesim.kube.pod_resources import all_containers
 from kubesim.kube.quantity import parse_quantity
 
@@ -107,15 +107,14 @@ _PARTIAL_SPECS = {"ephemeralcontainers": _with_ephemeral_containers, "resize": _
 
 
 def qos_class(spec: Object) -> str:
-    holders = [spec] if "resources" in spec else list(all_containers(spec))
-    amounts = [
-        [parse_quantity(holder["resources"].get(side, {}).get(name, "0")).nanos for side in ("requests", "limits")]
-        for holder in holders
-        for name in ("cpu", "memory")
-    ]
-    if not any(request > 0 or limit > 0 for request, limit in amounts):
-        return "BestEffort"
-    return "Guaranteed" if all(request == limit > 0 for request, limit in amounts) else "Burstable"
+    is_bounded, asks = True, False
+    for holder in [spec] if "resources" in spec else all_containers(spec):
+        requests, limits = holder["resources"].get("requests", EMPTY), holder["resources"].get("limits", EMPTY)
+        for name in ("cpu", "memory"):
+            request, limit = parse_quantity(requests.get(name, "0")).nanos, parse_quantity(limits.get(name, "0")).nanos
+            asks = asks or request > 0 or limit > 0
+            is_bounded = is_bounded and request == limit > 0
+    return "BestEffort" if not asks else "Guaranteed" if is_bounded else "Burstable"
 
 
 def _adopt_app_armor_annotations(pod: Object) -> None:

@@ -79,6 +79,9 @@ def name_warnings(obj: Object, use: str) -> Warnings:
 
 def _container_warnings(container: Object, path: str) -> Warnings:
     yield from _fraction_warnings(container["resources"], f"{path}.resources", "memory", "ephemeral-storage")
+    variables = container.get("env", ())
+    if len({variable["name"] for variable in variables}) == len(variables):
+        return
     defined: set[str] = set()
     for variable, place in entries(container, path, "env"):
         if (name := variable["name"]) in defined and f"$({name})" not in variable.get("value", ""):
@@ -102,6 +105,15 @@ def template_warnings(template: Object, root: str) -> Warnings:
     for key in template["metadata"].get("annotations", ()):
         if key in _OLD_ANNOTATIONS:
             yield f"{at(root, 'metadata')}.annotations[{key}]: {_OLD_ANNOTATIONS[key]}"
+    if "imagePullSecrets" in spec or "hostAliases" in spec:
+        yield from _listing_warnings(spec, path)
+    containers = containers_of(spec, path)
+    for container, place in containers:
+        yield from _container_warnings(container, place)
+    yield from _port_name_warnings(containers)
+
+
+def _listing_warnings(spec: Object, path: str) -> Warnings:
     for secret, place in entries(spec, path, "imagePullSecrets"):
         if not secret:
             yield f'{place}.name: invalid empty name ""'
@@ -110,14 +122,11 @@ def template_warnings(template: Object, root: str) -> Warnings:
         for item, place in entries(spec, path, name):
             if repeated(seen, item.get(key, ""), place):
                 yield f"{place}.{key}: duplicate {key} {quoted(item.get(key, ''))}"
-    for container, place in containers_of(spec, path):
-        yield from _container_warnings(container, place)
-    yield from _port_name_warnings(spec, path)
 
 
-def _port_name_warnings(spec: Object, path: str) -> Warnings:
+def _port_name_warnings(containers: list[tuple[Object, str]]) -> Warnings:
     places: dict[str, str] = {}
-    for container, container_path in containers_of(spec, path):
+    for container, container_path in containers:
         for port, place in entries(container, container_path, "ports"):
             if "name" in port and (first := places.setdefault(port["name"], place)) != place:
                 yield (

@@ -1,7 +1,5 @@
 """Pods: what only they must satisfy, and what an update may change."""
 
-from functools import lru_cache
-
 import orjson
 
 from kubesim.apiserver.metadata import spelling_errors
@@ -35,23 +33,21 @@ _UPDATABLE = (
 )
 _STANDARD_CONDITIONS = {"PodScheduled", "Ready", "Initialized"}
 _NOT_NEGATIVE = "must be a non-negative integer"
-_LONGEST_REMEMBERED = 8192
+_MAX_REMEMBERED, _LONGEST_REMEMBERED = 512, 8192
 _RESIZABLE = ("cpu", "memory")
+_sound_specs: set[bytes] = set()  # Pods that differ in their metadata often have the same spec.
 
 
 def _pod_errors(pod: Object) -> Errors:
     spec = pod["spec"]
     if annotations := pod["metadata"].get("annotations"):
         yield from pod_annotation_errors(annotations, "metadata.annotations", spec)
-    yield from (
-        _errors_of_spec_text(text) if len(text := orjson.dumps(spec)) <= _LONGEST_REMEMBERED else _pod_spec_errors(spec)
-    )
-
-
-@lru_cache(maxsize=512)
-def _errors_of_spec_text(text: bytes) -> tuple[FieldError, ...]:
-    """Replicas have the same spec."""
-    return tuple(_pod_spec_errors(orjson.loads(text)))
+    if (text := orjson.dumps(spec)) not in _sound_specs:
+        yield from (problems := list(_pod_spec_errors(spec)))
+        if not problems and len(text) <= _LONGEST_REMEMBERED:
+            if len(_sound_specs) >= _MAX_REMEMBERED:
+                _sound_specs.clear()
+            _sound_specs.add(bytes(memoryview(text)))
 
 
 def _pod_spec_errors(spec: Object) -> Errors:

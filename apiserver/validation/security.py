@@ -42,7 +42,7 @@ _LINUX_ONLY_OF_CONTAINER = (
 
 
 def containers_of(spec: Object, path: str) -> list[tuple[Object, str]]:
-    return [entry for name in CONTAINER_LISTS for entry in entries(spec, path, name)]
+    return [entry for name in CONTAINER_LISTS if name in spec for entry in entries(spec, path, name)]
 
 
 def _seccomp_errors(profile: Object, path: str) -> Errors:
