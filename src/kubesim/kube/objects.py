@@ -36,7 +36,11 @@ def is_finished(pod: Object) -> bool:
 
 def controller_of(obj: Object) -> Object | None:
     """The owner reference that manages this object."""
-    return next((owner for owner in obj["metadata"].get("ownerReferences", ()) if owner.get("controller")), None)
+    owners: list[Object] = obj["metadata"].get("ownerReferences") or []
+    for owner in owners:
+        if owner.get("controller"):
+            return owner
+    return None
 
 
 def dig(value: Any, *path: str) -> Any:

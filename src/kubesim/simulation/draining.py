@@ -20,7 +20,8 @@ def is_static(pod: Object) -> bool:
 
 def belongs_to_node(pod: Object) -> bool:
     """A DaemonSet's pod or a static one: it is there because the node is."""
-    return is_static(pod) or dig(controller_of(pod), "kind") == "DaemonSet"
+    owner = controller_of(pod)
+    return (owner is not None and owner["kind"] in ("DaemonSet", "Node")) or MIRROR_POD in annotations_of(pod)
 
 
 def set_unschedulable(registry: Registry, node: Object, unschedulable: bool) -> None:

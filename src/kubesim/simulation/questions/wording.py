@@ -1,6 +1,5 @@
 """Each question's answer as a report."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from kubesim.kube.objects import Object
@@ -69,11 +68,9 @@ def capacity_report(answer: Object) -> Report:
 
 def drain_report(answer: Object) -> Report:
     outcomes = ("moved", "stranded", "blocked", "lost", "preempted", "displaced", "retired", "ignored")
-    counts = Counter({outcome: len(answer[outcome]) for outcome in outcomes[:-1]})
-    tally = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
-    headline = f"Draining {counted(len(answer['nodes']), 'node')}: " + (
-        f"pods {tally}." if tally else "no pod has to move."
-    )
+    counts = [(len(answer[outcome]), outcome) for outcome in outcomes[:-1] if answer[outcome]]
+    tally = ", ".join(f"{counted(count, 'pod')} {outcome}" for count, outcome in counts)
+    headline = f"Draining {counted(len(answer['nodes']), 'node')}: {tally or 'no pod has to move'}."
     tables = [
         *_pending_tables("Stranded", answer["stranded"], FROM="from"),
         _pod_table("Blocked by a disruption budget", answer["blocked"], ON="from", WHY="message"),

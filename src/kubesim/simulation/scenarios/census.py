@@ -64,10 +64,13 @@ class Census:
             self._sizes.append(requests)
         if not is_terminating(pod):
             self._counts["placed" if node else "pending"] += 1
-            self._counts["displaced"] += not node and bool(node_today(pod))
+            if not node and node_today(pod):
+                self._counts["displaced"] += 1
         if not node:
             return
-        self._requested[node].update(requests, pods=1)
+        requested = self._requested[node]
+        for resource, amount in (*requests.items(), ("pods", 1)):
+            requested[resource] += amount
         if movable:
             self._tenants[node] += 1
             if owner := controller_of(pod):

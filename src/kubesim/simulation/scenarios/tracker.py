@@ -120,16 +120,16 @@ class Tracker:
 
     def _pod_changed(self, record: Record, deleted: bool) -> None:
         pod = record.obj
-        over, node = deleted or is_finished(pod), pod["spec"].get("nodeName", "")
+        over, node, leaving = deleted or is_finished(pod), pod["spec"].get("nodeName", ""), is_terminating(pod)
         if (stay := self._present.get(record.key)) is None:
             self._present[record.key] = stay = Stay(record.key[0], labels_of(pod))
             self.stays.append(stay)
-            if not (node or over or is_terminating(pod)):
+            if not (node or over or leaving):
                 stay.queued_at = self._changed_at
                 self.pending += 1
-        elif is_terminating(pod) or deleted:
+        elif leaving or deleted:
             stay.preempted = _was_preempted(pod)
-        if stay.queued_at is not None and stay.left_queue_at is None and (node or over or is_terminating(pod)):
+        if stay.queued_at is not None and stay.left_queue_at is None and (node or over or leaving):
             stay.left_queue_at = self._changed_at
             self.pending -= 1
         held = "" if over else node
