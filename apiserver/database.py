@@ -1,6 +1,7 @@
 """`--data-dir`: the store's journal, in SQLite. Each of the store's transactions is one of SQLite's."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -39,10 +40,11 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
         self.store = Store()
+        self._writing = threading.Lock()  # A draft is written from another thread.
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)  # It may come to hold Secrets.
-            self._connection = sqlite3.connect(self._path, timeout=0, isolation_level=None)
+            self._connection = sqlite3.connect(self._path, timeout=0, isolation_level=None, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
             raise UserError(f"--data-dir: cannot use {folder}: {getattr(error, 'strerror', None) or error}") from None
         try:
@@ -53,7 +55,8 @@ class Database:
         self.store.journal = self._write
 
     def close(self) -> None:
-        self._connection.close()
+        with self._writing:
+            self._connection.close()
 
     def _scalar(self, query: str) -> object:
         return (self._connection.execute(query).fetchone() or [None])[0]
@@ -94,6 +97,10 @@ class Database:
         return UserError(f"--data-dir: {self._path} is damaged ({error}); it was left as it is")
 
     def _write(self, changes: Sequence[Change]) -> None:
+        with self._writing:
+            self._commit(changes)
+
+    def _commit(self, changes: Sequence[Change]) -> None:
         execute = self._connection.execute
         try:
             execute("BEGIN")

@@ -1,4 +1,4 @@
-"""Lets concurrent requests share one commit, since each commit to disk waits for the disk."""
+"""Lets concurrent requests share one commit, since each commit to disk waits for the disk, and wait for a draft."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,6 +9,22 @@ from kubesim.apiserver.store import Store
 T = TypeVar("T")
 
 
+class Held(Exception):
+    """The write would clash with a draft, and has been undone."""
+
+    def __init__(self, until: asyncio.Event) -> None:
+        self.until = until
+
+
+async def when_free(write: Callable[[], T]) -> T:
+    """Every write to a live server's store goes through this, or through `GroupCommit`. It may be called again."""
+    while True:
+        try:
+            return write()
+        except Held as held:
+            await held.until.wait()
+
+
 class GroupCommit:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -16,14 +32,18 @@ class GroupCommit:
 
     async def run(self, write: Callable[[], T]) -> T:
         """Returns once it is committed. `write` must undo its own changes if it raises."""
-        if self._store.journal is None:
-            return write()
+        try:
+            return write() if self._store.journal is None else await self._in_group(write)
+        except Held:  # perhaps only for another write of its group
+            return await when_free(write)
+
+    def _in_group(self, write: Callable[[], T]) -> asyncio.Future[T]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_soon(self._commit)
         future: asyncio.Future[T] = loop.create_future()
         self._waiting.append((write, future))
-        return await future
+        return future
 
     def _commit(self) -> None:
         group, self._waiting = self._waiting, []

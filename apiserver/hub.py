@@ -10,9 +10,10 @@ from typing import Any
 
 import orjson
 
+from kubesim.apiserver.drafts import Drafts
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.request import Request
-from kubesim.apiserver.server import ApiServer
+from kubesim.apiserver.server import ApiServer, Bulk
 from kubesim.apiserver.store import Change
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
@@ -20,8 +21,8 @@ from kubesim.kube.resources import Resource
 
 log = logging.getLogger(__name__)
 
-CHANGES_PER_FRAME = 1000
-MAX_SHARED_TEXTS = 4 * CHANGES_PER_FRAME
+CHANGES_PER_FRAME = 250
+MAX_SHARED_TEXTS = 4000
 ANSWER_SECONDS = 30
 # What each component is called in managedFields.
 MANAGERS = {"scheduler": "kube-scheduler", "controllers": "kube-controller-manager"}
@@ -105,11 +106,12 @@ class Link:
         return parts
 
     def receive(self, frame: Object) -> None:
-        for resource in frame.get("watch", ()):
-            self._list(Resource(*resource).name)
+        """Raises Held, having done nothing."""
         if "writes" in frame:
             self._results += self._perform_all(frame["writes"])
             self.stirred.set()
+        for resource in frame.get("watch", ()):
+            self._list(Resource(*resource).name)
         for number, answer, failure in frame.get("answers", ()):
             if (future := self.answers.pop(number, None)) and not future.done():
                 future.set_exception(ApiError.from_status(failure)) if failure else future.set_result(answer)
@@ -119,7 +121,7 @@ class Link:
     def _list(self, storage: str) -> None:
         opening = b"[%b,false," % orjson.dumps(storage)
         self._watched[storage] = opening, b"[%b,true," % orjson.dumps(storage)
-        self._changes.extend((opening, record) for record in self._server.store.records(storage))
+        self._changes.extend(zip(itertools.repeat(opening), self._server.store.records(storage)))
         self.stirred.set()
 
     def _perform_all(self, writes: Sequence[list[Any]]) -> list[Object | None]:
@@ -150,6 +152,7 @@ class Hub:
         self._server = server
         self.expected = list(expected)  # the components that must be present for the cluster to be ready
         self.loading = False  # whether the objects asked for at start are still being created
+        self._drafts = Drafts(server)
         self._links: dict[str, Link] = {}
         self._texts: dict[Record, bytes] = {}
         self._returning: set[str] = set()  # disconnected by a new epoch, and about to dial again
@@ -182,6 +185,11 @@ class Hub:
         if not link.closed:
             link.receive(frame)
             self._progress.set()
+
+    async def write_in_bulk(self, bulk: Bulk) -> None:
+        """Returns once it is committed, and the components have read the new state."""
+        await self._drafts.write(bulk)
+        await self.synced()
 
     def disconnect_all(self) -> None:
         for name, link in self._links.items():

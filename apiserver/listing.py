@@ -1,10 +1,9 @@
 """Lists, in pages that all come from one revision."""
 
-import asyncio
 import base64
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,11 +12,12 @@ import orjson
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.selection import Selection
 from kubesim.apiserver.store import Store
+from kubesim.apiserver.turns import Steps, at_once, in_turns, sorting
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
 
 KEPT_SNAPSHOTS = 8
-RECORDS_PER_TURN = 200  # A selector may have to decode each of them.
+RECORDS_PER_STEP = 100  # A selector may have to decode each of them.
 _TOO_OLD = (
     "The provided continue parameter is too old to display a consistent list result. "
     "You can start a new list without the continue parameter."
@@ -62,22 +62,15 @@ class Lister:
 
     def page(self, selection: Selection, *, limit: int = 0, token: str = "", revision: int | None = None) -> Page:
         """At `revision` if one is given, else at the newest."""
-        turns = self._turns(selection, limit, token, revision)
-        while (page := next(turns)) is None:
-            pass
-        return page
+        return at_once(self._paging(selection, limit, token, revision))
 
     async def page_in_turns(
         self, selection: Selection, *, limit: int = 0, token: str = "", revision: int | None = None
     ) -> Page:
         """The same page, while other requests are served. "The newest" is as of its first turn."""
-        turns = self._turns(selection, limit, token, revision)
-        while (page := next(turns)) is None:
-            await asyncio.sleep(0)
-        return page
+        return await in_turns(self._paging(selection, limit, token, revision))
 
-    def _turns(self, selection: Selection, limit: int, token: str, revision: int | None) -> Iterator[Page | None]:
-        """None for each pause, and then the page."""
+    def _paging(self, selection: Selection, limit: int, token: str, revision: int | None) -> Steps[Page]:
         after = ""
         if token:
             revision, after = _read_token(token)
@@ -85,16 +78,17 @@ class Lister:
             revision = self._store.revision
             candidates = selection.candidates(self._store)
             if limit <= 0 or len(candidates) <= limit:
-                yield (yield from self._cut(selection, sorted(candidates, key=list_order), 0, 0, revision))
-                return
+                records = yield from sorting(list(candidates), list_order)
+                return (yield from self._cut(selection, records, 0, 0, revision))
         key = selection.strategy.storage, selection.namespace, revision
-        records = self._snapshots.pop(key, None) or sorted(self._records_at(key, bool(token)), key=list_order)
+        if not (records := self._snapshots.pop(key, [])):
+            records = yield from sorting(list(self._records_at(key, bool(token))), list_order)
         page = yield from self._cut(selection, records, bisect_right(records, after, key=list_order), limit, revision)
         if "continue" in page.metadata:
             self._snapshots[key] = records
             if len(self._snapshots) > KEPT_SNAPSHOTS:
                 self._snapshots.popitem(last=False)
-        yield page
+        return page
 
     def _records_at(self, key: tuple[str, str, int], continuing: bool) -> Iterable[Record]:
         if key[2] > self._store.revision:
@@ -106,14 +100,11 @@ class Lister:
             raise ApiError.expired(too_old) from None
 
     @staticmethod
-    def _cut(
-        selection: Selection, records: list[Record], start: int, limit: int, revision: int
-    ) -> Generator[None, None, Page]:
+    def _cut(selection: Selection, records: list[Record], start: int, limit: int, revision: int) -> Steps[Page]:
         chosen: list[Record] = []
-        for first in range(start, len(records), RECORDS_PER_TURN):
-            if first > start and selection.is_filtered:
-                yield None
-            matching = filter(selection.matches, records[first : first + RECORDS_PER_TURN])
+        for first in range(start, len(records), RECORDS_PER_STEP):
+            yield
+            matching = filter(selection.matches, records[first : first + RECORDS_PER_STEP])
             chosen += islice(matching, limit - len(chosen) if limit > 0 else None)
             if 0 < limit == len(chosen):
                 break

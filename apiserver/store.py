@@ -1,48 +1,24 @@
 """Versioned objects, their indexes and their recent history.
 
 Every write happens inside a transaction, which is synchronous: nothing else runs until it has been committed or undone,
-so readers and listeners see only committed revisions.
+so readers and listeners see only committed revisions. A write too large for that is made on a copy: see `drafts`.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-import orjson
-
+from kubesim.apiserver.packed import Packed, PackedRecord, Tombstone
 from kubesim.apiserver.record import Record
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Key, Object, key_of, with_metadata
+from kubesim.kube.objects import Key, Object, with_metadata
 
 HISTORY_PER_RESOURCE = 20_000
 # Twice the pods of the largest cluster that Kubernetes supports. A runaway workload stops here, not at the last byte.
 MAX_OF_ONE_RESOURCE = 300_000
 MAX_OBJECTS = 1_000_000
 PACKED_RESOURCES = ("events",)  # numerous, and seldom read
-_BEFORE_REVISION = b'"metadata":{"resourceVersion":"'
-
-
-class Packed(NamedTuple):
-    """An object that is ready to be stored, as text with a gap for its revision."""
-
-    key: Key
-    before: bytes
-    after: bytes
-    terms: tuple[Hashable, ...]
-
-    @classmethod
-    def of(cls, obj: Object, terms: tuple[Hashable, ...]) -> "Packed":
-        metadata = {"resourceVersion": "", **obj["metadata"]}
-        metadata["resourceVersion"] = ""
-        text = orjson.dumps(
-            {"kind": obj["kind"], "apiVersion": obj["apiVersion"], "metadata": None} | obj | {"metadata": metadata}
-        )
-        gap = text.index(_BEFORE_REVISION) + len(_BEFORE_REVISION)
-        return cls(key_of(obj), text[:gap], text[gap:], terms)
-
-    def text(self, revision: int) -> bytes:
-        return b"%b%d%b" % (self.before, revision, self.after)
 
 
 class Change(NamedTuple):
@@ -82,6 +58,7 @@ class Store:
         self.listeners: list[Listener] = []
         # Called before a commit is published, to make it durable. If it raises, the transaction is undone.
         self.journal: Listener | None = None
+        self.guard: Listener | None = None  # Likewise, and called before the journal.
         self._records: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         self._indexes: defaultdict[str, dict[Hashable, dict[Key, Record]]] = defaultdict(dict)
         self._history: defaultdict[str, deque[Change]] = defaultdict(deque)
@@ -113,8 +90,7 @@ class Store:
         return self._put(storage, Record(obj, revision, terms))
 
     def put_packed(self, storage: str, packed: Packed) -> Record:
-        revision = self.revision + 1
-        return self._put(storage, Record.packed(packed.key, packed.text(revision), revision, packed.terms))
+        return self._put(storage, PackedRecord(packed, self.revision + 1))
 
     def load(self, revision: int, records: Iterable[tuple[str, Record]]) -> None:
         """Fills a new store with what an earlier one held. It has no history before that revision."""
@@ -131,6 +107,37 @@ class Store:
         for storage, index in self._indexes.items():
             copy._indexes[storage] = {term: dict(members) for term, members in index.items()}
         return copy
+
+    def begin_draft(self) -> list[Change]:
+        """Opens a transaction that only another store can commit. The list grows with its changes."""
+        self._marks.append(0)
+        return self._staged
+
+    def end_draft(self) -> None:
+        """Lets go of the records, which would otherwise be kept until the next full garbage collection."""
+        self._records, self._indexes = defaultdict(dict), defaultdict(dict)
+
+    def follow(self, changes: Sequence[Change]) -> None:
+        """Keeps a draft up to date with the store that it was copied from."""
+        for storage, record, previous, deleted in changes:
+            self._swap(storage, record.key, previous, None if deleted else record)
+
+    def adopt(self, draft: "Store", changes: Mapping[str, list[Change]]) -> list[Change]:
+        """Commits a draft, given its changes by resource. Returns older ones, for the caller to free."""
+        if not changes:
+            return []
+        self.revision, self._size = draft.revision, draft._size
+        self._records, self._indexes = draft._records, draft._indexes
+        dropped: list[Change] = []
+        for storage, added in changes.items():
+            recent = [*self._history[storage], *added]
+            if surplus := recent[:-HISTORY_PER_RESOURCE]:
+                self._forgotten[storage] = surplus[-1].record.revision
+                dropped += self._history[storage]
+            self._history[storage] = deque(recent[-HISTORY_PER_RESOURCE:])
+        for listener in self.listeners:
+            listener(draft._staged)
+        return dropped
 
     def reindex(self, storage: str, terms_of: Callable[[Object], tuple[Hashable, ...]]) -> None:
         """For loaded records, which come without their terms."""
@@ -151,8 +158,17 @@ class Store:
         return record
 
     def remove(self, storage: str, previous: Record) -> Record:
+        revision = self.revision + 1
+        return self._remove(
+            storage, previous, Record(with_metadata(previous.obj, resourceVersion=str(revision)), revision)
+        )
+
+    def discard(self, storage: str, previous: Record) -> None:
+        """As `remove`, where the deleted object is unlikely to be read."""
+        self._remove(storage, previous, Tombstone(previous, self.revision + 1))
+
+    def _remove(self, storage: str, previous: Record, record: Record) -> Record:
         assert self._marks, "writes need a transaction"
-        record = Record(with_metadata(previous.obj, resourceVersion=str(self.revision + 1)), self.revision + 1)
         self.revision += 1
         self._swap(storage, record.key, previous, None)
         self._staged.append(Change(storage, record, previous, True))
@@ -165,7 +181,8 @@ class Store:
         return [*takewhile(lambda change: change.record.revision > revision, reversed(self._history[storage]))][::-1]
 
     def records_at(self, storage: str, namespace: str, revision: int) -> Iterable[Record]:
-        then: dict[Key, Record | None] = {record.key: record for record in self.records(storage, namespace)}
+        now = self._indexes[storage].get(namespace, {}) if namespace else self._records[storage]
+        then: dict[Key, Record | None] = dict(now)
         for change in reversed(self.changes_since(storage, revision)):
             if not namespace or change.record.key[0] == namespace:
                 then[change.record.key] = change.previous
@@ -175,12 +192,14 @@ class Store:
         return self._keeping if keep else self._discarding
 
     def _commit(self) -> None:
-        if self.journal:
-            try:
+        try:
+            if self.guard:
+                self.guard(self._staged)
+            if self.journal:
                 self.journal(self._staged)
-            except BaseException:
-                self._undo(0)
-                raise
+        except BaseException:
+            self._undo(0)
+            raise
         changes, self._staged = self._staged, []
         for change in changes:
             history = self._history[change.storage]

@@ -1,7 +1,7 @@
 """Hands committed changes to the watchers that select them."""
 
 import asyncio
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -14,6 +14,8 @@ WatchEvent = tuple[str, Record]  # ADDED, MODIFIED or DELETED
 
 # A watcher that has this many events unread is dropped. It resumes from the history, or lists again.
 MAX_BACKLOG = 50_000
+# A selector may have to decode each object, so each watcher sifts a commit larger than this in its own turns.
+CHANGES_PER_TURN = 100
 
 
 def event_for(selection: Selection, change: Change) -> WatchEvent | None:
@@ -35,19 +37,44 @@ class Watcher:
         self.stirred = asyncio.Event()
         self.ended = False
         self._events: list[WatchEvent] = []
+        self._unsifted: deque[Change] = deque()  # These come after the events.
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether `take` has yet to look at some changes."""
+        return bool(self._unsifted)
 
     def offer(self, change: Change) -> None:
-        if not self.ended and (event := event_for(self.selection, change)):
+        if self._unsifted:
+            self.offer_many((change,))
+        elif not self.ended and (event := event_for(self.selection, change)):
             self._events.append(event)
             self.stirred.set()
             if len(self._events) > MAX_BACKLOG:
-                self._events.clear()
-                self.end()
+                self._drop()
+
+    def offer_many(self, changes: Sequence[Change]) -> None:
+        if self.ended:
+            return
+        if len(self._events) + len(self._unsifted) + len(changes) > MAX_BACKLOG:
+            self._drop()
+        elif changes:
+            self._unsifted += changes
+            self.stirred.set()
 
     def take(self) -> list[WatchEvent]:
-        self.stirred.clear()
         events, self._events = self._events, []
+        for _ in range(min(len(self._unsifted), CHANGES_PER_TURN)):
+            if event := event_for(self.selection, self._unsifted.popleft()):
+                events.append(event)
+        if not self._unsifted:
+            self.stirred.clear()
         return events
+
+    def _drop(self) -> None:
+        self._events.clear()
+        self._unsifted.clear()
+        self.end()
 
     def end(self) -> None:
         self.ended = True
@@ -76,7 +103,16 @@ class Watchers:
 
     def _publish(self, changes: Sequence[Change]) -> None:
         by_storage = self._by_storage
-        for change in changes:
-            if change.storage in by_storage:
-                for watcher in by_storage[change.storage]:
-                    watcher.offer(change)
+        if len(changes) <= CHANGES_PER_TURN:
+            for change in changes:
+                if change.storage in by_storage:
+                    for watcher in by_storage[change.storage]:
+                        watcher.offer(change)
+            return
+        groups: dict[str, list[Change]] = {storage: [] for storage, watchers in by_storage.items() if watchers}
+        for change in changes if groups else ():
+            if change.storage in groups:
+                groups[change.storage].append(change)
+        for storage, group in groups.items():
+            for watcher in by_storage[storage]:
+                watcher.offer_many(group)

@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+from functools import partial
 
 import orjson
 from aiohttp import WSMsgType, web
 
+from kubesim.apiserver.group_commit import when_free
 from kubesim.apiserver.http.context import HUB
 from kubesim.apiserver.http.pacing import pause_after
 from kubesim.apiserver.hub import CHANGES_PER_FRAME, MANAGERS, Link
@@ -25,12 +27,16 @@ async def serve_link(request: web.Request) -> web.StreamResponse:
     hub = request.app[HUB]
     socket = web.WebSocketResponse(max_msg_size=MAX_FRAME_BYTES, compress=False, timeout=1)
     with hub.connected(name) as link:
+
+        def receive(frame: bytes) -> None:
+            hub.receive(link, orjson.loads(frame))  # Read anew for each try, since the store takes over a body.
+
         await socket.prepare(request)
         sender = asyncio.create_task(_send_frames(link, socket))
         try:
             async for message in socket:
                 if message.type is WSMsgType.BINARY:
-                    hub.receive(link, orjson.loads(message.data))
+                    await when_free(partial(receive, message.data))
                     await asyncio.sleep(0)  # Frames that are already buffered would otherwise starve HTTP requests.
         except (ValueError, TypeError, KeyError, AttributeError):
             log.exception("the %s sent a frame that cannot be read", name)

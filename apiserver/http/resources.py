@@ -26,7 +26,8 @@ from kubesim.kube.errors import ApiError, quoted
 routes = web.RouteTableDef()
 
 VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
-ITEMS_PER_CHUNK = 200  # A long list yields to other requests between chunks.
+ITEMS_PER_CHUNK = 100  # A long list yields to other requests between chunks.
+DELETIONS_PER_TURN = 25
 
 
 class Target(NamedTuple):
@@ -128,12 +129,15 @@ async def _delete_collection(
     if read_options(request.body).get("dryRun"):
         request.dry_run = True
 
-    def delete_selected() -> Page:
-        page = server.lister.page(selection)
-        server.registry.delete_each(request, page.records)
-        return page
+    def delete_remaining(records: Sequence[Record]) -> None:
+        stored = (server.store.get(target.strategy.storage, record.key) for record in records)
+        server.registry.delete_each(request, list(filter(None, stored)))
 
-    page = await server.commits.run(delete_selected)
+    # As in Kubernetes, it is not one commit: what has been deleted stays so if a later object is refused.
+    page = await server.lister.page_in_turns(selection)
+    for start in range(0, len(page.records), DELETIONS_PER_TURN):
+        await server.commits.run(partial(delete_remaining, page.records[start : start + DELETIONS_PER_TURN]))
+        await asyncio.sleep(0)
     return await _list_response(http, view, page)
 
 

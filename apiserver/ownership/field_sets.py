@@ -4,6 +4,7 @@ A node is in the set if it is empty or has the key ".". None is the empty set. N
 """
 
 from collections.abc import Hashable, Iterator
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -13,6 +14,8 @@ FieldSet = Tree | None
 
 MEMBER: Tree = {}
 MAX_SHARED_TREES = 8192
+_MAX_KNOWN_STEPS, _LONGEST_KNOWN_STEP = 8192, 200
+_known_steps: set[str] = set()
 _MAX_SHARED_WIDTH = 64
 
 # A tree keeps its children alive, and so their ids in its key stay theirs.
@@ -88,7 +91,22 @@ def paths(fields: FieldSet, prefix: str = "") -> Iterator[str]:
 
 
 def is_well_formed(value: Any) -> bool:
-    return type(value) is dict and all(_is_step(key) and is_well_formed(child) for key, child in value.items())
+    """Goes a level at a time, because a real pod's managers have two hundred nodes between them."""
+    level, keys = [value], set[str]()
+    try:
+        while level:
+            children = [*chain.from_iterable(map(dict.values, level))]
+            keys.update(*level)
+            level = [child for child in children if child != MEMBER]
+    except TypeError:
+        return False
+    unseen = keys - _known_steps
+    if not all(map(_is_step, unseen)):
+        return False
+    if len(_known_steps) > _MAX_KNOWN_STEPS:
+        _known_steps.clear()
+    _known_steps.update(key for key in unseen if len(key) <= _LONGEST_KNOWN_STEP)
+    return True
 
 
 def _is_step(key: str) -> bool:

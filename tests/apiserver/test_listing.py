@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from kubesim.apiserver import listing
+from kubesim.apiserver import listing, turns
 from kubesim.apiserver.selection import Selection
 from kubesim.kube.resources import CONFIG_MAPS
 from tests.support.controllers import make_config
@@ -10,7 +10,9 @@ from tests.support.controllers import make_config
 
 @pytest.mark.parametrize("limit", [0, 1, 3, 5])
 def test_a_filtered_list_lets_others_write_and_still_shows_one_moment(sim, monkeypatch, limit):
-    monkeypatch.setattr(listing, "RECORDS_PER_TURN", 2)
+    monkeypatch.setattr(listing, "RECORDS_PER_STEP", 2)
+    monkeypatch.setattr(turns, "SORTED_PER_STEP", 3)
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
     sim.create(*(make_config(name, labels={"wanted": str(name in "cdfij")}) for name in "abcdefghij"))
     selection = Selection(sim.server.registry.catalog[CONFIG_MAPS], "default", "wanted=True")
 

@@ -4,6 +4,7 @@ import copy
 
 import pytest
 
+from kubesim.apiserver.turns import at_once
 from kubesim.kube import resources
 from kubesim.kube.errors import ApiError
 from kubesim.kube.marks import MARKS, ORIGINAL_MESSAGE
@@ -186,9 +187,9 @@ def test_a_pending_pod_keeps_the_real_message_and_is_placed_if_it_fits_here(sim)
     assert sim.get(PODS, "big")["metadata"]["annotations"][ORIGINAL_MESSAGE] == "theirs"
     assert "1 Insufficient cpu" in sim.message_of("big")
     assert sim.get(PODS, "small")["status"]["phase"] == "Running"
-    assert [(each["name"], each["node"], each["originalMessage"]) for each in differences(sim.server.store)] == [
-        ("small", "a", "theirs too")
-    ]
+    assert [
+        (each["name"], each["node"], each["originalMessage"]) for each in at_once(differences(sim.server.store))
+    ] == [("small", "a", "theirs too")]
 
 
 def test_a_pending_pod_from_a_dump_evicts_nobody(sim):

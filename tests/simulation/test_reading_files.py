@@ -108,6 +108,22 @@ def test_json_reads_the_same_wherever_its_chunks_end(notes, chunk, indent):
         assert read(f"{text}\n{LOG}{text}") == objects * 2
 
 
+_SEAMS = st.sampled_from(['}, {"kind"', '}\n{"kind"', 2**64, -(2**63), "é", 1.5, None])
+_NESTED = st.recursive(_SEAMS, lambda inner: st.lists(st.fixed_dictionaries({"kind": inner}), max_size=3), max_leaves=5)
+
+
+@given(st.lists(_NESTED, max_size=6), st.sampled_from([None, 2]), st.booleans())
+def test_guessing_where_an_object_ends_changes_no_value_and_no_line(specs, indent, as_list):
+    objects = [{"kind": "Thing", "apiVersion": "v1", "spec": {"of": spec}} for spec in specs]
+    lines = "\n".join(json.dumps(each, indent=indent) for each in objects)
+    data = (json.dumps(objects, indent=indent) if as_list else lines).encode()
+    items = list(read_stream(io.BytesIO(data), "f"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_text, "_LONGEST_GUESSED", 0)
+        assert repr(list(read_stream(io.BytesIO(data), "f"))) == repr(items)
+    assert [item.obj for item in items] == objects
+
+
 @given(st.data(), st.sampled_from([YAML, JSON, FORMS["the upstream simulator's export"]]))
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(data, text):
     start = data.draw(st.integers(0, len(text)))

@@ -19,7 +19,7 @@ from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.sources.documents import EXPORT_HEADER, UPSTREAM_KEYS
 from kubesim.simulation.sources.items import EXPORT_FORMAT
 
-RECORDS_PER_CHUNK = 200
+RECORDS_PER_CHUNK = 50
 # Annotations in which kubectl, kapp, Rancher, Banzai Cloud's operators and the like keep a copy of the whole object.
 _COPIES = ("/last-applied-configuration", "/last-applied", "/applied", "/original")
 REDACTED = "redacted"

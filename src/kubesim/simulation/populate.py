@@ -1,12 +1,11 @@
 """Fills a new cluster with what `up` was asked for."""
 
-import asyncio
 from itertools import chain
 
 from kubesim.apiserver.hub import Hub
 from kubesim.apiserver.server import ApiServer
 from kubesim.simulation.demo import demo_objects
-from kubesim.simulation.importing.finishing import finish_live
+from kubesim.simulation.importing.finishing import finish_live, read_live
 from kubesim.simulation.importing.importer import Importer
 from kubesim.simulation.importing.options import ImportOptions, Mode
 from kubesim.simulation.importing.summary import Summary
@@ -16,8 +15,6 @@ from kubesim.simulation.settings import Settings
 from kubesim.simulation.sources.files import read_paths
 from kubesim.simulation.sources.items import Item
 
-ITEMS_PER_TURN = 200
-
 
 async def populate(server: ApiServer, hub: Hub, settings: Settings, contents: Contents) -> Summary:
     configured = settings.scheduler.config_file is not None
@@ -25,8 +22,5 @@ async def populate(server: ApiServer, hub: Hub, settings: Settings, contents: Co
     importer = Importer(server, options)
     nodes = (Item(node, "--nodes") for node in make_nodes(contents.nodes))
     demo = (Item(obj, "--demo") for obj in (demo_objects() if contents.demo else ()))
-    for number, item in enumerate(chain(nodes, demo, read_paths(contents.paths))):
-        importer.add(item)
-        if number % ITEMS_PER_TURN == 0:
-            await asyncio.sleep(0)
+    await read_live(importer, chain(nodes, demo, read_paths(contents.paths)))
     return await finish_live(importer, hub)

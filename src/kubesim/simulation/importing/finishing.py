@@ -1,8 +1,12 @@
 """Has the scheduler check the source's configuration, then commits the import, on either wiring."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from kubesim.apiserver.hub import Hub
+from kubesim.apiserver.server import Bulk
+from kubesim.apiserver.turns import in_turns
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Object
 from kubesim.simulation.importing.importer import Importer
@@ -14,6 +18,7 @@ from kubesim.simulation.sources.items import CONFIGURATION_KIND, Item
 
 # The upstream simulator's export does not say which of these its configuration is.
 _VERSIONS = [f"kubescheduler.config.k8s.io/{version}" for version in ("v1", "v1beta3", "v1beta2")]
+ITEMS_PER_READ = 100
 
 
 def _readings(importer: Importer) -> Iterator[Object]:
@@ -34,13 +39,19 @@ def _readings(importer: Importer) -> Iterator[Object]:
         yield {**configuration, "apiVersion": version}
 
 
-def _commit(importer: Importer, accepted: Object | None, refusals: list[ApiError]) -> Summary:
+def _commit(importer: Importer, accepted: Object | None, refusals: list[ApiError]) -> Bulk:
     if accepted:
         importer.summary.count(CONFIGURATION_KIND, "applied")
     elif refusals:
         importer.summary.skip(importer.configurations[-1].origin, refusals[0].message, kind=CONFIGURATION_KIND)
         importer.add_caveat("The imported scheduler configuration was refused, so the simulator's own is assumed.")
-    return importer.commit(accepted)
+    return importer.as_commit(accepted)
+
+
+async def read_live(importer: Importer, items: Iterator[Item]) -> None:
+    """Reads in a thread, because a file may take any time to yield its next item."""
+    while batch := await asyncio.to_thread(list[Item], islice(items, ITEMS_PER_READ)):
+        await in_turns(importer.adding(batch))
 
 
 async def finish_live(importer: Importer, hub: Hub) -> Summary:
@@ -52,9 +63,8 @@ async def finish_live(importer: Importer, hub: Hub) -> Summary:
             break
         except ApiError as error:
             refusals.append(error)
-    summary = _commit(importer, accepted, refusals)
-    await hub.synced()
-    return summary
+    await hub.write_in_bulk(_commit(importer, accepted, refusals))
+    return importer.summary
 
 
 def import_local(cluster: LocalCluster, items: Iterable[Item], options: ImportOptions) -> Summary:
@@ -69,6 +79,6 @@ def import_local(cluster: LocalCluster, items: Iterable[Item], options: ImportOp
         except ApiError as error:
             refusals.append(error)
     cluster.clock.jump_to(importer.newest_time)
-    summary = _commit(importer, accepted, refusals)
+    cluster.server.write_at_once(_commit(importer, accepted, refusals))
     _ = cluster.clients  # The controllers must know what was there, to tell a later deletion from a gap in the dump.
-    return summary
+    return importer.summary

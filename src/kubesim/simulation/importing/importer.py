@@ -1,15 +1,18 @@
-"""One import: objects are staged as they are read, then all committed in one step."""
+"""One import: objects are staged as they are read, then all written as one commit."""
 
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import orjson
 
 from kubesim.apiserver.decoding import Mismatch
+from kubesim.apiserver.packed import Packed, PackedRecord
 from kubesim.apiserver.record import Record
-from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Packed
+from kubesim.apiserver.server import ApiServer, Bulk
 from kubesim.apiserver.strategy import Strategy
+from kubesim.apiserver.turns import Steps, at_once, sorting
 from kubesim.kube import marks, syntax
 from kubesim.kube.clock import parse_timestamp
 from kubesim.kube.errors import ApiError
@@ -34,6 +37,7 @@ from kubesim.simulation.sources.items import CONFIGURATION_KIND, NOTE_KIND, Item
 
 _SYSTEM_CLASSES = ("system-cluster-critical", "system-node-critical")
 _GROUPS_THAT_MOVED = {"extensions"}
+_ROOM_PER_OBJECT = 4  # other clients' changes, while one object is written
 
 
 class _Staged(NamedTuple):
@@ -49,30 +53,39 @@ class Importer:
         self.summary = Summary()
         self.configurations: list[Item] = []  # for the caller to have the scheduler check
         self.newest_time = 0.0  # of any object's creation
-        self._server, self._store, self._registry = server, server.store, server.registry
+        self._store, self._registry = server.store, server.registry
         self._survey = Survey()
         self._missing_replica_sets = MissingReplicaSets()
         self._staged: dict[str, dict[Key, _Staged]] = {}
         self._missing_classes = MissingClasses()
         self._rescheduled: dict[Key, str] = {}  # each pod's creation time
-        self._custom: list[Item] = []  # Their definitions may be part of this import.
-        self._manifests: list[Item] = []
+        self._custom: deque[Item] = deque()  # Their definitions may be part of this import.
+        self._manifests: defaultdict[int, deque[Item]] = defaultdict(deque)  # by order of admission
         self._strategies: dict[tuple[str, str], Strategy | None] = {}
         self._pod_uids: dict[str, Key] = {}
-        if options.mode is not Mode.REPLACE:
-            for record in self._store.records(PODS.name):
-                pod = record.obj
-                self._pod_uids[pod["metadata"]["uid"]] = record.key
-                if marks.is_restored(pod):  # A dump may come in parts, and its Deployments after their pods.
-                    self._missing_replica_sets.see(pod)
-                    self._survey.imported_earlier(pod)
+        self._earlier_pods = deque(() if options.mode is Mode.REPLACE else self._store.records(PODS.name))
 
     def add_all(self, items: Iterable[Item]) -> None:
-        for item in items:
-            self.add(item)
+        at_once(self.adding(items))
 
-    def add(self, item: Item) -> None:
+    def adding(self, items: Iterable[Item]) -> Steps[None]:
         """Changes nothing in the cluster."""
+        yield from self._reading_earlier_pods()
+        for item in items:
+            self._add(item)
+            yield
+
+    def _reading_earlier_pods(self) -> Steps[None]:
+        while self._earlier_pods:
+            record = self._earlier_pods.popleft()
+            pod = orjson.loads(record.json_for_components()) if type(record) is PackedRecord else record.obj
+            self._pod_uids[pod["metadata"]["uid"]] = record.key
+            if marks.is_restored(pod):  # A dump may come in parts, and its Deployments after their pods.
+                self._missing_replica_sets.see(pod)
+                self._survey.imported_earlier(pod)
+            yield
+
+    def _add(self, item: Item) -> None:
         obj = item.obj
         if obj["kind"] == NOTE_KIND:
             self._survey.take_note(obj)
@@ -83,7 +96,7 @@ class Importer:
         elif not isinstance(obj.get("metadata"), dict):
             self._skip(item, "it has no metadata", refused=self._strategy(obj) is not None)
         elif not restoring.came_from_cluster(obj):
-            self._manifests.append(item)
+            self._manifests[admission_order(obj["kind"])].append(item)
         elif (strategy := self._strategy(obj)) and strategy.is_builtin:
             self._stage(strategy, item)
         else:
@@ -92,31 +105,42 @@ class Importer:
     def add_caveat(self, caveat: str) -> None:
         self._survey.remarks.append(caveat)
 
-    def commit(self, configuration: Object | None = None) -> Summary:
-        """All or nothing. `configuration` is one that the scheduler has accepted."""
+    def as_commit(self, configuration: Object | None = None) -> Bulk:
+        """It completes the summary. `configuration` is one that the scheduler has accepted."""
         self._refuse_to_replace_with_nothing()
-        self._refuse_to_mix_nodes()
-        restores = bool(self._staged or self._custom)
+        steps = partial(self._writing, configuration)
+        if self.options.mode is Mode.REPLACE:
+            return Bulk(steps, starts_epoch=True)
+        objects = sum(map(len, (*self._staged.values(), self._custom, *self._manifests.values())))
         # Manifests alone are ordinary writes, and the scheduler may keep what it knows.
-        with self._server.new_epoch() if restores else self._store.transaction():
-            if self.options.mode is Mode.REPLACE:
-                self._server.reset()
-            self._store_staged()
-            self._manifests.sort(key=lambda item: admission_order(item.obj["kind"]))
-            definitions = [item for item in self._manifests if item.obj["kind"] == CRDS.kind]
-            self._apply(definitions)
-            self._stage_custom()
-            for replica_set in self._missing_replica_sets.recreate(self._store) if restores else ():
-                self._stage(self._registry.catalog[REPLICA_SETS], Item(replica_set, ""), "added")
-            self._store_staged()
-            self._add_missing_classes()
-            self._apply(self._manifests[len(definitions) :])
-            if configuration:
-                store_configuration(self._store, configuration)
-            self._survey.has_configuration = bool(configuration) or self.options.keep_configuration
-            self.summary.caveats = self._survey.caveats(self._store)
-            add_caveats(self._store, self.summary.caveats, self._survey.settled())
-        return self.summary
+        return Bulk(steps, starts_epoch=bool(self._staged or self._custom), room=_ROOM_PER_OBJECT * objects)
+
+    def _writing(self, configuration: Object | None, server: ApiServer) -> Steps[None]:
+        self._store, self._registry = server.store, server.registry
+        restores = bool(self._staged or self._custom)
+        self._refuse_to_mix_nodes()
+        if self.options.mode is Mode.REPLACE:
+            yield from server.resetting()
+        yield from self._storing_staged()
+        yield from self._applying(self._manifests.pop(admission_order(CRDS.kind), deque()))
+        yield from self._staging_custom()
+        for replica_set in self._missing_replica_sets.recreate(self._store) if restores else ():
+            self._stage(self._registry.catalog[REPLICA_SETS], Item(replica_set, ""), "added")
+            yield
+        yield from self._storing_staged()
+        self._add_missing_classes()
+        for order in sorted(self._manifests):
+            yield from self._applying(self._manifests[order])
+        if configuration:
+            store_configuration(self._store, configuration)
+        self._survey.has_configuration = bool(configuration) or self.options.keep_configuration
+        yield from self._survey.reading_claims(self._store)
+        self.summary.caveats = self._survey.caveats(self._store)
+        add_caveats(self._store, self.summary.caveats, self._survey.settled())
+
+    def _manifests_of(self, *kinds: str) -> Iterator[Item]:
+        near = (item for order in {*map(admission_order, kinds)} for item in self._manifests.get(order, ()))
+        return (item for item in near if item.obj["kind"] in kinds)
 
     def _strategy(self, obj: Object) -> Strategy | None:
         """An object of a version that is no longer served is read as the nearest that is."""
@@ -184,16 +208,19 @@ class Importer:
             metadata["annotations"][marks.RESTORED] = "rescheduled"
             self._rescheduled[key] = metadata["creationTimestamp"]
 
-    def _stage_custom(self) -> None:
+    def _staging_custom(self) -> Steps[None]:
         self._strategies.clear()
-        for item in self._custom:
+        while self._custom:
+            item = self._custom.popleft()
             if strategy := self._strategy(item.obj):
                 self._stage(strategy, item)
             else:
                 self._skip(item, f"{item.obj['apiVersion']} is not served, and the import has no definition of it")
+            yield
 
     def _add_missing_classes(self) -> None:
-        for resource, name in self._missing_classes.recreate(self._registry, self._manifests):
+        coming = self._manifests_of(PRIORITY_CLASSES.kind, RUNTIME_CLASSES.kind)
+        for resource, name in self._missing_classes.recreate(self._registry, coming):
             self.summary.count(resource.kind, "added")
             if resource == RUNTIME_CLASSES:
                 self.add_caveat(f"RuntimeClass {name} was not imported, so new pods lack any node selector it adds.")
@@ -205,34 +232,35 @@ class Importer:
             raise ApiError.bad_request("the import holds no objects, so the cluster was left as it is")
 
     def _refuse_to_mix_nodes(self) -> None:
-        plain = {item.obj["metadata"].get("name") for item in self._manifests if item.obj["kind"] == NODES.kind}
+        plain = {item.obj["metadata"].get("name") for item in self._manifests_of(NODES.kind)}
         coming = {*map(str, plain), *(name for _, name in self._staged.get(NODES.name, ()))}
         others = [record.key[1] for record in self._store.records(NODES.name) if record.key[1] not in coming]
         if coming and others and self.options.mode is Mode.CAUTIOUS:
             why = f"the cluster has {len(others)} nodes that the import does not, such as {others[0]}"
             raise ApiError(409, "Conflict", f"{why}; pass --replace to start afresh, or --merge to keep them")
 
-    def _store_staged(self) -> None:
+    def _storing_staged(self) -> Steps[None]:
         namespaces: dict[str, None] = {}
         for storage, staged in self._staged.items():
-            # Pods queue in the order they are stored, so rescheduled ones go oldest first.
-            keys = (
-                sorted(staged, key=lambda key: self._rescheduled.get(key, "")) if storage == PODS.name else list(staged)
-            )
+            keys = list(staged)
+            if storage == PODS.name and self._rescheduled:  # Pods queue in the order they are stored: oldest first.
+                keys = yield from sorting(keys, lambda key: self._rescheduled.get(key, ""))
             for key in keys:
                 namespaces[key[0]] = None
                 self._store_one(storage, staged.pop(key))
+                yield
         self._staged.clear()
         self.summary.rescheduled = len(self._rescheduled)
         for namespace in namespaces:
             self._ensure_namespace(namespace)
+            yield
 
     def _store_one(self, storage: str, staged: _Staged) -> None:
         if existing := self._store.get(storage, staged.packed.key):
             if _is_same(existing, staged.packed):
                 return self.summary.count(staged.kind, "unchanged")
             if existing.obj["metadata"]["uid"] != staged.uid:
-                self._store.remove(storage, existing)
+                self._store.discard(storage, existing)
         self._store.put_packed(storage, staged.packed)
         self.summary.count(staged.kind, staged.outcome)
 
@@ -240,17 +268,27 @@ class Importer:
         if ensure_namespace(self._registry, name):
             self.summary.count(NAMESPACES.kind, "added")
 
-    def _apply(self, manifests: list[Item]) -> None:
-        for item in manifests:
+    def _applying(self, manifests: deque[Item]) -> Steps[None]:
+        """Lets go of each as it is applied."""
+        strategies: dict[tuple[str, str], Strategy] = {}
+        namespaces: set[str] = set()
+        while manifests:
+            item = manifests.popleft()
+            obj = item.obj
+            kind = obj["kind"]
             try:
-                strategy = strategy_of(self._registry, item.obj)
-                self._ensure_namespace(namespace_for(strategy, item.obj))
-                _, changed = apply_manifest(self._registry, strategy, item.obj)
+                if (strategy := strategies.get((obj["apiVersion"], kind))) is None:
+                    strategy = strategies[obj["apiVersion"], kind] = strategy_of(self._registry, obj)
+                if (namespace := namespace_for(strategy, obj)) not in namespaces:
+                    self._ensure_namespace(namespace)
+                    namespaces.add(namespace)
+                _, changed = apply_manifest(self._registry, strategy, obj)
             except ApiError as error:
                 self._skip(item, error.message, refused=True)
             else:
-                self._survey.kinds.add(item.obj["kind"])
-                self.summary.count(item.obj["kind"], "applied" if changed else "unchanged")
+                self._survey.kinds.add(kind)
+                self.summary.count(kind, "applied" if changed else "unchanged")
+            yield
 
 
 def _is_same(existing: Record, packed: Packed) -> bool:

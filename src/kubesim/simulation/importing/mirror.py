@@ -1,10 +1,12 @@
 """Applies a followed cluster's changes. Our scheduler places each pod that arrives, wherever the real one does."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from kubesim.apiserver.decoding import Mismatch
+from kubesim.apiserver.packed import Packed
 from kubesim.apiserver.server import ApiServer
-from kubesim.apiserver.store import Packed, Store
+from kubesim.apiserver.store import Store
+from kubesim.apiserver.turns import Steps
 from kubesim.kube.errors import ApiError
 from kubesim.kube.marks import ORIGINAL_MESSAGE, ORIGINAL_NODE
 from kubesim.kube.names import RESULT_PREFIX
@@ -64,20 +66,25 @@ def _keep_our_placement(pod: Object, ours: Object | None, profiles: Collection[s
         pod["status"] = ours["status"]
 
 
-def differences(store: Store) -> Iterator[Object]:
+def differences(store: Store) -> Steps[list[Object]]:
     """The pods that our scheduler has dealt with, and that the real cluster has somewhere else or nowhere."""
-    for record in store.records(PODS.name):
-        if _ORIGINAL_NODE_TEXT not in record.json and ORIGINAL_MESSAGE.encode() not in record.json:
+    found = []
+    for record in list(store.records(PODS.name)):
+        yield
+        if _ORIGINAL_NODE_TEXT not in (text := record.json_for_components()) and ORIGINAL_MESSAGE.encode() not in text:
             continue
         pod = record.obj
         annotations, here = annotations_of(pod), pod["spec"].get("nodeName")
         there = annotations.get(ORIGINAL_NODE, "")
         if (here or "") != there:
-            yield {
-                "namespace": record.key[0],
-                "name": record.key[1],
-                "node": here,
-                "originalNode": there or None,
-                "message": None if here else (condition_of(pod, "PodScheduled") or EMPTY).get("message"),
-                "originalMessage": None if there else annotations.get(ORIGINAL_MESSAGE),
-            }
+            found.append(
+                {
+                    "namespace": record.key[0],
+                    "name": record.key[1],
+                    "node": here,
+                    "originalNode": there or None,
+                    "message": None if here else (condition_of(pod, "PodScheduled") or EMPTY).get("message"),
+                    "originalMessage": None if there else annotations.get(ORIGINAL_MESSAGE),
+                }
+            )
+    return found

@@ -1,6 +1,6 @@
 """Recreates the classes that pods show must have existed. Without them, a workload could not replace a lost pod."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from kubesim.apiserver.registry import Registry
@@ -24,7 +24,7 @@ class MissingClasses:
             overhead = {"podFixed": spec["overhead"]} if "overhead" in spec else None
             self._named[RUNTIME_CLASSES, name] = {"handler": "unknown", "overhead": overhead}
 
-    def recreate(self, registry: Registry, manifests: list[Item]) -> Iterator[tuple[Resource, str]]:
+    def recreate(self, registry: Registry, manifests: Iterable[Item]) -> Iterator[tuple[Resource, str]]:
         """Yields those it made. `manifests` are yet to be applied."""
         coming = {(item.obj["kind"], str(item.obj["metadata"].get("name"))) for item in manifests}
         for (resource, name), fields in self._named.items():

@@ -15,7 +15,7 @@ from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import marks
 from kubesim.kube.errors import ApiError
 from kubesim.kube.names import BIND_COMPLETED
-from kubesim.kube.objects import EMPTY, Object, condition_of, dig, is_finished, is_terminating
+from kubesim.kube.objects import EMPTY, Object, annotations_of, condition_of, dig, is_finished, is_terminating
 from kubesim.simulation.draining import belongs_to_node
 from kubesim.simulation.importing.options import ImportOptions
 
@@ -89,11 +89,17 @@ def fingerprint(obj: Object) -> str:
     return f"{zlib.crc32(orjson.dumps(obj)):08x}"
 
 
+def _own_annotations(obj: Object) -> dict[str, str]:
+    """Decoded objects may share what lies below their metadata, spec and status."""
+    annotations = obj["metadata"]["annotations"] = dict(annotations_of(obj))
+    return annotations
+
+
 def mark(obj: Object, options: ImportOptions) -> None:
     kind, version = obj["kind"], fingerprint(obj)
     if kind == "Event":
         return
-    annotations = obj["metadata"].setdefault("annotations", {})
+    annotations = _own_annotations(obj)
     for name in marks.MARKS:
         annotations.pop(name, None)
     annotations[marks.RESTORED] = version
@@ -122,8 +128,7 @@ def _starts_dormant(obj: Object, options: ImportOptions) -> bool:
 
 def stop_mirroring(obj: Object) -> None:
     """For an object of an export that was taken during a sync."""
-    annotations = obj["metadata"].get("annotations", {})
-    if annotations.pop(marks.MIRRORED, None):
+    if marks.MIRRORED in annotations_of(obj) and (annotations := _own_annotations(obj)).pop(marks.MIRRORED):
         annotations[marks.DORMANT] = "true"
 
 
@@ -134,7 +139,7 @@ def is_movable(pod: Object) -> bool:
 
 def unbind(pod: Object) -> None:
     """Makes the pod new again, remembering where it was."""
-    annotations = pod["metadata"].setdefault("annotations", {})
+    annotations = _own_annotations(pod)
     annotations[marks.ORIGINAL_NODE] = pod["spec"].pop("nodeName", "")
     annotations.pop(marks.DORMANT, None)
     pod["status"] = {

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kubesim.apiserver.store import Store
-from kubesim.kube.marks import is_restored
+from kubesim.apiserver.turns import Steps
 from kubesim.kube.objects import Key, Object, controller_of, dig, is_finished, key_of
-from kubesim.kube.resources import CLAIMS, NODES, PODS, VOLUMES, Resource
+from kubesim.kube.resources import CLAIMS, NODES, VOLUMES, Resource
 from kubesim.kube.schema import table
 
 # What goes wrong when a dump has pods but leaves out one of these kinds.
@@ -56,6 +56,7 @@ class Survey:
         self.server_version = ""
         self.remarks: list[str] = []
         self._restored_pods = 0
+        self._had_restored_pods = False
         self._kubelet_versions: set[str] = set()
         self._dropped: Counter[tuple[str, str]] = Counter()
         self._restored_kinds: set[str] = set()
@@ -96,8 +97,16 @@ class Survey:
         _note_references(pod, self._used)
 
     def imported_earlier(self, pod: Object) -> None:
+        self._had_restored_pods = True
         if not is_finished(pod):
             _note_references(pod, self._used_earlier)
+
+    def reading_claims(self, store: Store) -> Steps[None]:
+        """Comes before `caveats`."""
+        for record in list(store.records(CLAIMS.name)) if VOLUMES.kind in self.kinds else ():
+            if name := record.obj["spec"].get("volumeName"):
+                self._used_earlier[VOLUMES].add(("", name))
+            yield
 
     def settled(self) -> tuple[str, ...]:
         """How the caveats of earlier imports begin that this one, as a further part of a dump, has looked at afresh."""
@@ -116,7 +125,7 @@ class Survey:
             held_already = kind == "Node" and store.records(NODES.name)
             if (kind not in self.kinds or kind in self.unread) and not no_such_owner and not held_already:
                 yield f"The import had no {kind} objects, so {effect}."
-        if "Pod" not in self.kinds and not any(is_restored(record.obj) for record in store.records(PODS.name)):
+        if "Pod" not in self.kinds and not self._had_restored_pods:
             if "Node" in self._restored_kinds:
                 yield "The import had no Pod objects, so its nodes look empty."
             if self._restored_kinds & _POD_OWNERS:
@@ -125,8 +134,6 @@ class Survey:
             yield f"These kinds could not be read: {', '.join(others)}."
 
     def _absent(self, store: Store) -> Iterator[str]:
-        claims = (record.obj for record in store.records(CLAIMS.name) if VOLUMES.kind in self.kinds)
-        self._used_earlier[VOLUMES] = {("", name) for claim in claims if (name := claim["spec"].get("volumeName"))}
         for resource, subject in _REFERRED_TO.items():
             keys = self._used[resource] | (self._used_earlier[resource] if resource.kind in self.kinds else set())
             if absent := sorted("/".join(filter(None, key)) for key in keys if not store.get(resource.name, key)):

@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from kubesim.apiserver.group_commit import when_free
 from kubesim.apiserver.http.bodies import OBJECT_TYPES, media_type
 from kubesim.apiserver.http.context import HUB, SERVER
 from kubesim.apiserver.http.responses import json_response
@@ -32,7 +33,7 @@ async def change_configuration(request: web.Request) -> web.Response:
         raise ApiError.bad_request(f"the body cannot be read: {error}") from None
     hub = request.app[HUB]
     checked = await hub.ask(SCHEDULER, "check-configuration", {"configuration": given})
-    store_configuration(request.app[SERVER].store, checked["configuration"])
+    await when_free(lambda: store_configuration(request.app[SERVER].store, checked["configuration"]))
     # The scheduler answers only after it has observed every earlier write.
     if await hub.ask(SCHEDULER, "configuration") != checked["configuration"]:
         why = "another change or a reset overtook it, or a plugin failed to start; see the scheduler's log"

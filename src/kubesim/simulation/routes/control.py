@@ -8,6 +8,7 @@ from aiohttp import web
 from kubesim.apiserver.http.context import HUB, SERVER
 from kubesim.apiserver.http.responses import json_response
 from kubesim.apiserver.request import success
+from kubesim.apiserver.server import RESET
 from kubesim.kube.errors import ApiError, quoted
 
 routes = web.RouteTableDef()
@@ -31,8 +32,7 @@ async def settle(request: web.Request) -> web.Response:
 
 @routes.put("/api/v1/reset")
 async def reset(request: web.Request) -> web.Response:
-    request.app[SERVER].reset()
-    await request.app[HUB].synced()
+    await request.app[HUB].write_in_bulk(RESET)
     return json_response(success(), 202)
 
 

@@ -1,7 +1,8 @@
 """Upstream's one stream of the seven kinds that its page shows."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 import orjson
 from aiohttp import web
@@ -9,6 +10,7 @@ from aiohttp import web
 from kubesim.apiserver.http.context import SERVER
 from kubesim.apiserver.http.options import integer
 from kubesim.apiserver.http.responses import JSON
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.store import Change
 from kubesim.apiserver.watching import MAX_BACKLOG
 from kubesim.kube import resources
@@ -26,7 +28,7 @@ KINDS = {
     "pvs": resources.VOLUMES,
 }
 _NAMES = {resource.name: orjson.dumps(resource.plural) for resource in KINDS.values()}
-LINES_PER_CHUNK = 200
+LINES_PER_CHUNK = 100
 
 
 def _line(change: Change) -> bytes:
@@ -34,35 +36,41 @@ def _line(change: Change) -> bytes:
     return b'{"Kind":%b,"EventType":"%b","Obj":%b}\n' % (_NAMES[change.storage], event_type, change.record.json)
 
 
+def _as_added(storage: str, records: list[Record]) -> Iterable[Change]:
+    return (Change(storage, record, None, False) for record in records)
+
+
 @routes.get("/api/v1/listwatchresources")
 async def list_and_watch(request: web.Request) -> web.StreamResponse:
     store = request.app[SERVER].store
-    pending: list[Change] = []
+    opening: list[Iterable[Change]] = []
     for prefix, resource in KINDS.items():
         if (since := integer(request, f"{prefix}LastResourceVersion")) is None:
-            pending += (Change(resource.name, record, None, False) for record in store.records(resource.name))
+            opening.append(_as_added(resource.name, list(store.records(resource.name))))
         else:
-            pending += store.changes_since(resource.name, since)
+            opening.append(store.changes_since(resource.name, since))
+    pending: list[Change] = []
     stirred = asyncio.Event()
 
     def collect(changes: Sequence[Change]) -> None:
         if len(pending) <= MAX_BACKLOG:
-            pending.extend(change for change in changes if change.storage in _NAMES)
+            pending.extend(islice((change for change in changes if change.storage in _NAMES), MAX_BACKLOG + 1))
         stirred.set()
 
     response = web.StreamResponse(headers={"Content-Type": JSON})
-    taken, pending = pending, []
+    taken: Iterable[Change] = chain(*opening)
+    del opening  # A long-lived stream must not keep every object's first version alive.
     store.listeners.append(collect)
     try:
         await response.prepare(request)
         while True:
-            for start in range(0, len(taken), LINES_PER_CHUNK):
-                await response.write(b"".join(map(_line, taken[start : start + LINES_PER_CHUNK])))
+            while lines := b"".join(map(_line, islice(taken, LINES_PER_CHUNK))):
+                await response.write(lines)
                 await asyncio.sleep(0)
             await stirred.wait()
             stirred.clear()
             if len(pending) > MAX_BACKLOG:  # It has missed changes, and must resume.
                 return response
-            taken, pending = pending, []
+            taken, pending = iter(pending), []
     finally:
         store.listeners.remove(collect)

@@ -2,20 +2,22 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
 
 import orjson
 from aiohttp import web
 
+from kubesim.apiserver.group_commit import when_free
 from kubesim.apiserver.http.context import HUB, SERVER
 from kubesim.apiserver.http.options import flag
 from kubesim.apiserver.http.responses import JSON, json_response
 from kubesim.apiserver.request import success
+from kubesim.apiserver.turns import in_turns
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object
 from kubesim.simulation.exporting import export_chunks
-from kubesim.simulation.importing.finishing import finish_live
+from kubesim.simulation.importing.finishing import finish_live, read_live
 from kubesim.simulation.importing.importer import Importer
 from kubesim.simulation.importing.mirror import differences, mirror
 from kubesim.simulation.importing.options import ImportOptions, Mode
@@ -28,7 +30,7 @@ routes = web.RouteTableDef()
 
 MAX_IMPORT_BYTES = 8 * 2**30
 SPOOL_BYTES = 16 * 2**20
-ITEMS_PER_TURN = 50  # Other requests are served between turns.
+END_OF_IMPORT = b"null"
 
 
 async def _configuration(request: web.Request) -> Object | None:
@@ -54,19 +56,29 @@ async def _chunks(request: web.Request) -> AsyncIterator[bytes]:
     raise ApiError.too_large(f"an import may be {MAX_IMPORT_BYTES // 2**30} GiB")
 
 
-async def _lines(request: web.Request) -> AsyncIterator[Any]:
+async def _lines(request: web.Request) -> AsyncIterator[list[bytes]]:
+    """As many at a time as have arrived."""
     partial = b""
     async for chunk in _chunks(request):
         *lines, partial = (partial + chunk).split(b"\n")
         if len(partial) > MAX_ITEM_CHARACTERS:
             raise ApiError.too_large(f"one line may be {MAX_ITEM_CHARACTERS // 2**20} MiB")
-        for number, line in enumerate(lines):
-            if number % ITEMS_PER_TURN == 0:
-                await asyncio.sleep(0)
-            try:
-                yield orjson.loads(line)
-            except orjson.JSONDecodeError as error:
-                raise ApiError.bad_request(f"a line is not JSON: {error}") from None
+        yield lines
+        await asyncio.sleep(0)
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        raise ApiError.bad_request(f"a line is not JSON: {error}") from None
+
+
+def _items(lines: Iterable[bytes]) -> Iterator[Item]:
+    for line in map(_parsed, lines):
+        if type(line) is not list or len(line) != len(Item._fields):
+            raise ApiError.bad_request("each line must be [object, origin, exact]")
+        yield Item(_typed_object(line[0]), str(line[1]), bool(line[2]))
 
 
 def _typed_object(value: Any) -> Object:
@@ -96,15 +108,12 @@ async def import_file(request: web.Request) -> web.Response:
     importer = Importer(request.app[SERVER], _import_options(request, Mode.MERGE))
     with tempfile.SpooledTemporaryFile(SPOOL_BYTES) as spool:
         async for chunk in _chunks(request):
-            spool.write(chunk)
+            await asyncio.to_thread(spool.write, chunk)
         if not spool.tell():
             raise ApiError.bad_request("the body is empty")
         spool.seek(0)
         try:
-            for number, item in enumerate(read_stream(spool, "body")):
-                importer.add(item)
-                if number % ITEMS_PER_TURN == 0:
-                    await asyncio.sleep(0)
+            await read_live(importer, read_stream(spool, "body"))
         except UserError as error:
             raise ApiError.bad_request(str(error)) from None
     return json_response((await finish_live(importer, request.app[HUB])).as_json())
@@ -114,29 +123,32 @@ async def import_file(request: web.Request) -> web.Response:
 async def import_items(request: web.Request) -> web.Response:
     """Lines of `[object, origin, exact]`, then `null`: without that the sender gave up, and nothing is imported."""
     importer = Importer(request.app[SERVER], _import_options(request, Mode.CAUTIOUS))
-    async for line in _lines(request):
-        if line is None:
+    async for lines in _lines(request):
+        if END_OF_IMPORT in lines:
+            await in_turns(importer.adding(_items(lines[: lines.index(END_OF_IMPORT)])))
             return json_response((await finish_live(importer, request.app[HUB])).as_json())
-        if type(line) is not list or len(line) != len(Item._fields):
-            raise ApiError.bad_request("each line must be [object, origin, exact]")
-        importer.add(Item(_typed_object(line[0]), str(line[1]), bool(line[2])))
+        await in_turns(importer.adding(_items(lines)))
     raise ApiError.bad_request("the stream ended before its last line, so nothing was imported")
 
 
 @routes.post("/kubesim/v1/mirror")
 async def mirror_changes(request: web.Request) -> web.Response:
     """Lines of `["Add", "Update" or "Delete", object]`, applied together."""
-    events = [line async for line in _lines(request)]
+    events = [_parsed(line) async for lines in _lines(request) for line in lines]
     if not all(type(event) is list and len(event) == 2 for event in events):
         raise ApiError.bad_request("each line must be [event, object]")
     profiles = [each["schedulerName"] for each in (await _configuration(request) or {}).get("profiles", ())]
     server = request.app[SERVER]
-    with server.store.transaction():
-        for event_type, obj in events:
-            mirror(server, _typed_object(obj), event_type == "Delete", profiles)
+
+    def mirror_all() -> None:
+        with server.store.transaction():
+            for event_type, obj in events:
+                mirror(server, _typed_object(obj), event_type == "Delete", profiles)
+
+    await when_free(mirror_all)
     return json_response(success())
 
 
 @routes.get("/kubesim/v1/differences")
 async def list_differences(request: web.Request) -> web.Response:
-    return json_response({"pods": list(differences(request.app[SERVER].store))})
+    return json_response({"pods": await in_turns(differences(request.app[SERVER].store))})

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from kubesim.apiserver.hub import Hub, Link
+from kubesim.apiserver.server import Bulk
 from kubesim.apiserver.store import Change
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, deep_copy
@@ -36,6 +37,10 @@ class _LocalHub(Hub):
 
     def has(self, name: str) -> bool:
         return name in self._cluster.settings.components
+
+    async def write_in_bulk(self, bulk: Bulk) -> None:
+        """In one step, because this cluster's components and its owner write without ever waiting."""
+        self._cluster.server.write_at_once(bulk)
 
     async def settled(self, seconds: float) -> None:
         try:

@@ -104,12 +104,22 @@ def _list_named_by(path: str) -> Object:
     return {}
 
 
+def _is_plain_object(value: Any) -> bool:
+    """Nearly all are, and need none of the questions above."""
+    if type(value) is not dict or "items" in value:
+        return False
+    kind, api_version = value.get("kind"), value.get("apiVersion")
+    return type(kind) is str and type(api_version) is str and bool(kind and api_version)
+
+
 def items_in(pieces: Iterable[Piece], name: str) -> Iterator[Item]:
     untyped: list[tuple[Any, str]] = []  # items that came before their list's kind
     named_list = cache(partial(_list_named_by, name))
     for value, line, key, header in pieces:
         origin = f"{name}:{line}"
-        if key is None:
+        if _is_plain_object(value) and not untyped and EXPORT_HEADER not in header:
+            yield Item(value, origin)
+        elif key is None:
             for member, place in untyped:
                 yield from _member(member, place, "items", value)
             untyped.clear()

@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import orjson
 
 from kubesim.kube.objects import Object
 from kubesim.kube.yaml_text import Piece, Readable, Split
@@ -15,13 +17,21 @@ LOG_START, LOG_END = "==== START logs for ", "==== END logs for "
 
 _SPACE = re.compile(r"\s*")
 _LONGEST_TOKEN = 32  # A failure this near the end of the buffer may only mean that the text goes on.
+_LONGEST_GUESSED = 64 * 1024
+_UP_TO_NEXT_KEY = re.compile(r'\s{0,40},?\s{0,40}\{\s{0,40}"[^"]{0,40}"')
 
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
+def _integer(text: str) -> float:
+    """As orjson and Go read it: past 64 bits, it is a float."""
+    number = int(text)
+    return number if -(2**63) <= number < 2**64 else float(text)
+
+
+_decode = json.JSONDecoder(parse_constant=_refuse_constant, parse_int=_integer).raw_decode
 
 
 class _Cursor:
@@ -31,6 +41,7 @@ class _Cursor:
         self._at = 0
         self._counted = 0  # `_line` is the line at this position
         self._line = 1
+        self._seam = ""  # from the closing brace of an earlier object to the first key of the next
 
     @property
     def line(self) -> int:
@@ -82,6 +93,26 @@ class _Cursor:
                 self._at = end
                 return value
 
+    def note_seam(self) -> None:
+        """Just after an object."""
+        if following := _UP_TO_NEXT_KEY.match(self._text, self._at):
+            self._seam = "}" + following[0]
+
+    def guessed_object(self, wanted: Callable[[Object], bool] | None = None) -> Object | None:
+        """Takes the object here, if it ends as an earlier one did.
+
+        orjson is three times as quick as `json`, but must be told where a value ends. A wrong guess is not JSON.
+        """
+        end = self._text.find(self._seam, self._at, self._at + _LONGEST_GUESSED) + 1 if self._seam else 0
+        try:
+            value: Object | None = orjson.loads(self._text[self._at : end]) if end else None
+        except orjson.JSONDecodeError:
+            return None
+        if value is None or (wanted and not wanted(value)):
+            return None
+        self._at = end
+        return value
+
     def skip_log(self) -> None:
         for marker in (LOG_END, "\n"):
             while (found := self._text.find(marker, self._at)) < 0:
@@ -100,7 +131,10 @@ def _items(cursor: _Cursor, key: str, header: Object) -> Iterator[Piece]:
     while True:
         cursor.peek()
         line = cursor.line
-        yield Piece(cursor.value(), line, key, header)
+        if (value := cursor.guessed_object()) is None:
+            value = cursor.value()
+            cursor.note_seam()
+        yield Piece(value, line, key, header)
         if cursor.take(",", "]") == "]":
             return
 
@@ -121,7 +155,12 @@ def _document(cursor: _Cursor, split: Split) -> Iterator[Piece]:
         else:
             header[key] = cursor.value()
         closed = cursor.take(",", "}") == "}"
+    cursor.note_seam()
     yield Piece(header, line)
+
+
+def _holds_no_list(document: Object) -> bool:
+    return list not in map(type, document.values())
 
 
 def json_pieces(source: Readable, split: Split) -> Iterator[Piece]:
@@ -130,5 +169,9 @@ def json_pieces(source: Readable, split: Split) -> Iterator[Piece]:
     while first := cursor.peek():
         if first == "=":
             cursor.skip_log()
+        elif first == "[":
+            yield from _items(cursor, "", {})
         else:
-            yield from _items(cursor, "", {}) if first == "[" else _document(cursor, split)
+            line = cursor.line
+            whole = cursor.guessed_object(_holds_no_list)
+            yield from _document(cursor, split) if whole is None else (Piece(whole, line),)
