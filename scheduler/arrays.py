@@ -12,4 +12,15 @@ def zeros(size: int) -> Ints:
 
 
 def with_room_for(array: Ints, size: int) -> Ints:
-    return array if len(array) >= size else np.concatenate((array, zeros(max(size, 2 * len(array)) - len(array))))
+    if len(array) >= size:
+        return array
+    return np.concatenate((array, zeros(max(size, len(array) * 5 // 4) - len(array))))
+
+
+def highest(array: Ints) -> int:
+    """A third of the cost of `array.max()`."""
+    return array.item(array.argmax())
+
+
+def lowest(array: Ints) -> int:
+    return array.item(array.argmin())

@@ -90,11 +90,13 @@ class Binder:
             self.reject(
                 binding.cycle.pod.uid, plugin, binding.awaited[plugin].message or f"{waited} at plugin {plugin}"
             )
+        if not self._stirred:
+            return False
         stirred, self._stirred = self._stirred, {}
         for binding in stirred:
             if self._bindings.get(binding.cycle.pod.uid) is binding and binding.point != "bind":
                 self._advance(binding)
-        return bool(stirred)
+        return True
 
     def wake_at(self) -> float | None:
         return self._timeouts.next_at()
@@ -127,7 +129,7 @@ class Binder:
             if binding.verdict:
                 return
             binding.point = point
-            method = {"reserve": plugin.reserve, "permit": plugin.permit, "preBind": plugin.pre_bind}[point]
+            method = plugin.reserve if point == "reserve" else plugin.permit if point == "permit" else plugin.pre_bind
             result = cycle.call(title, plugin, method, cycle, attempt.node)
             attempt.note(point, plugin.name, "wait" if isinstance(result, Wait) else "success")
             if isinstance(result, Refusal):

@@ -7,28 +7,31 @@ import numpy as np
 
 from kubesim.scheduler.arrays import Mask
 from kubesim.scheduler.attempt import Attempt
+from kubesim.scheduler.foresight import NOTHING_FORESEEN
 from kubesim.scheduler.invocation import Invoker
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView, WithNominees
 from kubesim.scheduler.plugin import SKIP, OnlyNodes, Plugin, Refusal, Rejection
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.profile import Profile
-from kubesim.scheduler.verdicts import Objection, Verdicts
+from kubesim.scheduler.verdicts import Verdicts
 
 if TYPE_CHECKING:
     from kubesim.scheduler.plugins.victims import Candidate
 
 T = TypeVar("T")
+_UNKNOWN = object()
 FindCandidates = Callable[[], list["Candidate"]]
 
 
 class Cycle:
-    def __init__(self, pod: PodInfo, profile: Profile, table: NodeTable, invoker: Invoker, now: float) -> None:
+    def __init__(self, pod: PodInfo, profile: Profile, table: NodeTable, now: float) -> None:
         self.pod = pod
         self.profile = profile
         self.table = table
         self.attempt = Attempt(now, profile.name, table.names)
-        self.call = invoker.logging_to(self.attempt.timings).call
+        self.call = Invoker(self.attempt.timings.append).call
+        self.foresight = NOTHING_FORESEEN
         self.nominated_node = ""  # the node held for this pod by an earlier preemption
         self.allowed: Mask | None = None  # the rows that PreFilter left, if it narrowed them
         # Set when extenders have a say in preemption: stands in for the search, with None if they allow no candidate.
@@ -38,9 +41,9 @@ class Cycle:
 
     def once(self, compute: Callable[["Cycle"], T]) -> T:
         """A plugin's state for this pod: `compute(cycle)` on first use, the same result after that."""
-        if compute not in self._state:
-            self._state[compute] = compute(self)
-        state: T = self._state[compute]
+        state: T = self._state.get(compute, _UNKNOWN)
+        if state is _UNKNOWN:
+            state = self._state[compute] = compute(self)
         return state
 
     def run_pre_filters(self) -> tuple[Plugin, Refusal] | None:
@@ -48,7 +51,11 @@ class Cycle:
         outcomes = self.attempt.steps["preFilter"] = {}
         refused: tuple[Plugin, Refusal] | None = None
         names: set[str] | None = None
+        foreseen, passing = self.foresight.pre_filter, self.foresight.passing
         for plugin in self.profile.at["preFilter"]:
+            if (name := plugin.name) in foreseen:
+                outcomes[name] = foreseen[name]
+                continue
             result = self.call("PreFilter", plugin, plugin.pre_filter, self)
             if isinstance(result, OnlyNodes):
                 names = set(result.names) if names is None else names.intersection(result.names)
@@ -62,8 +69,12 @@ class Cycle:
                 refused = plugin, result
                 if not result.resolvable:
                     break
-        self._filters = [plugin for plugin in self._filters if outcomes.get(plugin.name) != "skip"]
-        self.attempt.filters = [plugin.name for plugin in self._filters]
+        filters, self._filters = self._filters, []
+        for plugin in filters:
+            if outcomes.get(name := plugin.name) != "skip":
+                self.attempt.filters.append(name)
+                if name not in passing:
+                    self._filters.append(plugin)
         if names is not None:
             self.allowed = np.zeros(len(self.table), np.bool_)
             self.allowed[[self.table.rows[name] for name in names if name in self.table.rows]] = True
@@ -75,8 +86,8 @@ class Cycle:
             return self._judge(nodes)
         verdicts = self._judge(nodes.adjusted(WithNominees(self.pod.priority)))
         passed = verdicts.feasible
-        for plugin, rejection in self._judge(nodes).objections if passed.any() else ():
-            verdicts.add(plugin, rejection._replace(nodes=rejection.nodes & passed))
+        for plugin, each in self._judge(nodes).objections if np.count_nonzero(passed) else ():
+            verdicts.add(plugin, Rejection(each.reason, each.nodes & passed, each.resolvable, each.detail))
         return verdicts
 
     def _judge(self, nodes: NodeView) -> Verdicts:
@@ -94,10 +105,10 @@ class Cycle:
             verdicts.add(plugin.name, rejection)
 
     def rejecting_plugins(self, verdicts: Verdicts) -> tuple[str, ...]:
-        def behind(objection: Objection) -> list[str]:
-            return list(self.attempt.only_nodes) if objection.plugin == PRE_FILTER else [objection.plugin]
-
-        return tuple(dict.fromkeys(name for objection in verdicts.decisive() for name in behind(objection)))
+        names: dict[str, None] = {}
+        for plugin, _ in verdicts.decisive():
+            names |= dict.fromkeys(self.attempt.only_nodes if plugin == PRE_FILTER else (plugin,))
+        return tuple(names)
 
 
 # Stands for a plugin's name on the nodes that PreFilter ruled out.

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from time import perf_counter
-from typing import ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 
-from kubesim.scheduler.explain.durations import Durations, Timing
-from kubesim.scheduler.plugin import Plugin, Refusal, Remedy, Skip, Wait
+from kubesim.scheduler.explain.durations import Timing
+from kubesim.scheduler.plugin import SKIP, Plugin, Refusal, Remedy, Skip, Wait
 
-P = ParamSpec("P")
+Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 _TELLING = frozenset((Refusal, Remedy, Skip, Wait))
@@ -18,33 +18,28 @@ class AttemptError(Exception):
 
 
 class Invoker:
-    __slots__ = ("_note", "durations")
+    __slots__ = ("_note",)
 
-    def __init__(self, durations: Durations | None = None, note: Callable[[Timing], None] | None = None) -> None:
-        self.durations = durations or Durations()
-        self._note = note or self.durations.observe
+    def __init__(self, note: Callable[[Timing], None]) -> None:
+        self._note = note
 
-    def logging_to(self, timings: list[Timing]) -> "Invoker":
-        """For one attempt, whose timings reach `durations` together when it ends."""
-        return Invoker(self.durations, timings.append)
-
-    def call(self, point: str, plugin: Plugin, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        status, began = "Error", perf_counter()
+    def call(self, point: str, plugin: Plugin, method: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        began = perf_counter()
         try:
-            result = method(*args, **kwargs)
-            status = _status_of(result) if type(result) in _TELLING else "Success"
-            return result
-        except AttemptError:
-            raise
+            result = method(*arguments)
         except Exception as error:
+            self._note(((point, plugin.name, "Error"), perf_counter() - began))
+            if isinstance(error, AttemptError):
+                raise
             raise AttemptError(f'running {point} plugin "{plugin.name}": {type(error).__name__}: {error}') from error
-        finally:
-            self._note(((point, plugin.name, status), perf_counter() - began))
+        status = _status_of(result) if type(result) in _TELLING else "Success"
+        self._note(((point, plugin.name, status), perf_counter() - began))
+        return result
 
 
 def _status_of(result: object) -> str:
     """By the names of kube-scheduler's status codes."""
-    if isinstance(result, Skip):
+    if result is SKIP:
         return "Skip"
     if isinstance(result, Refusal):
         return "Unschedulable" if result.resolvable else "UnschedulableAndUnresolvable"

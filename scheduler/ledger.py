@@ -4,6 +4,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
+import numpy as np
+
 from kubesim.scheduler.arrays import Ints, with_room_for, zeros
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Tag, Tagger, Tally
@@ -14,13 +16,24 @@ Lister = Callable[[PodInfo], Iterable[tuple[Hashable, Item]]]  # yields what a p
 
 # Past this many, the tally used longest ago is dropped; it is counted again if it is ever asked for.
 MAX_TALLIES = 4096
+MAX_GROUPINGS = 4  # of each tally
+
+
+class Grouping:
+    """Puts each row in one of `size` groups, such as zones. Valid until a node changes."""
+
+    __slots__ = ("codes", "size")
+
+    def __init__(self, codes: Ints, size: int) -> None:
+        self.codes, self.size = codes, size
 
 
 class _Column:
-    __slots__ = ("tally", "totals")
+    __slots__ = ("sums", "tag", "tally", "totals")
 
-    def __init__(self, tally: Tally, totals: Ints) -> None:
-        self.tally, self.totals = tally, totals
+    def __init__(self, tally: Tally, tag: Tag | None, totals: Ints) -> None:
+        self.tally, self.tag, self.totals = tally, tag, totals
+        self.sums: dict[Grouping, Ints] = {}
 
 
 class Ledger:
@@ -32,8 +45,9 @@ class Ledger:
         self._by_node: dict[str, dict[str, PodInfo]] = {}
         self._by_tag: dict[Tagger, dict[Hashable, dict[str, PodInfo]]] = {}
         self._inventories: dict[Lister[Any], dict[Hashable, dict[Any, int]]] = {}
-        self._stamps, self._last_stamp = zeros(0), 0
-        self._columns: OrderedDict[Tally, _Column] = OrderedDict()
+        self._stamps, self.last_stamp = zeros(0), 0
+        self._columns: OrderedDict[Hashable, _Column] = OrderedDict()  # by the tally's identity
+        self._summed: dict[_Column, None] = {}  # those that have sums
         self._columns_by_tag: dict[Tag | None, list[_Column]] = {}
 
     def __len__(self) -> int:
@@ -68,11 +82,23 @@ class Ledger:
 
     def totals(self, tally: Tally) -> Ints:
         """By row. The array is live: do not change it, or keep it past this attempt."""
-        if column := self._columns.get(tally):
-            self._columns.move_to_end(tally)
-        else:
-            column = self._start(tally)
-        return column.totals[: len(self._rows)]
+        return self._column(tally).totals[: len(self._rows)]
+
+    def sums(self, tally: Tally, grouping: Grouping) -> Ints:
+        """By group. The array is live too."""
+        column = self._column(tally)
+        if (sums := column.sums.get(grouping)) is None:
+            if len(column.sums) >= MAX_GROUPINGS:
+                column.sums.clear()
+            totals = column.totals[: len(self._rows)]
+            sums = column.sums[grouping] = np.bincount(grouping.codes, totals, grouping.size).astype(np.int64)
+            self._summed[column] = None
+        return sums
+
+    def forget_sums(self) -> None:
+        for column in self._summed:
+            column.sums.clear()
+        self._summed.clear()
 
     @property
     def stamps(self) -> Ints:
@@ -103,10 +129,11 @@ class Ledger:
         return entry
 
     def row_added(self, node: str) -> None:
-        self._stamps = with_room_for(self._stamps, len(self._rows))
+        if len(self._stamps) < len(self._rows):  # Every column is as long as this one.
+            self._stamps = with_room_for(self._stamps, len(self._rows))
+            for column in self._columns.values():
+                column.totals = with_room_for(column.totals, len(self._stamps))
         self._stamp(self._rows[node])
-        for column in self._columns.values():
-            column.totals = with_room_for(column.totals, len(self._rows))
         for pod in self.on(node):
             self._count(pod, self._tags_of(pod), node, 1)
 
@@ -118,10 +145,10 @@ class Ledger:
             column.totals[last] = 0
 
     def _stamp(self, row: int) -> None:
-        self._stamps[row] = self._last_stamp = self._last_stamp + 1
+        self._stamps[row] = self.last_stamp = self.last_stamp + 1
 
     def _tags_of(self, pod: PodInfo) -> list[Tag]:
-        return [(tagger, tag) for tagger in self._by_tag for tag in tagger(pod)]
+        return [(tagger, tag) for tagger in self._by_tag for tag in tagger(pod)] if self._by_tag else []
 
     def _count(self, pod: PodInfo, tags: list[Tag], node: str, sign: int) -> None:
         if (row := self._rows.get(node)) is None:
@@ -131,20 +158,30 @@ class Ledger:
             for column in self._columns_by_tag.get(tag, ()):
                 if weight := column.tally.weigh(pod):
                     column.totals[row] += sign * weight
+                    if column.sums:
+                        for grouping, sums in column.sums.items():
+                            sums[grouping.codes[row]] += sign * weight
+
+    def _column(self, tally: Tally) -> _Column:
+        if (column := self._columns.get(tally.identity)) is None:
+            return self._start(tally)
+        self._columns.move_to_end(tally.identity)
+        return column
 
     def _start(self, tally: Tally) -> _Column:
-        tag, totals = tally.tag(), zeros(len(self._rows))
+        tag, totals = tally.tag(), zeros(len(self._stamps))
         for uid in self.tagged(tag[0]).get(tag[1], ()) if tag else self._entries:
             pod, node = self._entries[uid]
             if (row := self._rows.get(node)) is not None and (weight := tally.weigh(pod)):
                 totals[row] += weight
-        column = self._columns[tally] = _Column(tally, totals)
+        column = self._columns[tally.identity] = _Column(tally, tag, totals)
         self._columns_by_tag.setdefault(tag, []).append(column)
         if len(self._columns) > MAX_TALLIES:
             _, oldest = self._columns.popitem(last=False)
-            self._columns_by_tag[stale := oldest.tally.tag()].remove(oldest)
-            if not self._columns_by_tag[stale]:
-                del self._columns_by_tag[stale]
+            self._summed.pop(oldest, None)
+            self._columns_by_tag[oldest.tag].remove(oldest)
+            if not self._columns_by_tag[oldest.tag]:
+                del self._columns_by_tag[oldest.tag]
         return column
 
 

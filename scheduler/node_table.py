@@ -1,13 +1,14 @@
 """The nodes as columns. Rows are dense, and a node's row changes only when another node is removed."""
 
 from collections.abc import Callable, Hashable, Iterable
-from itertools import zip_longest
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from kubesim.scheduler.arrays import Ints, Mask, with_room_for
 from kubesim.scheduler.ledger import Ledger
+from kubesim.scheduler.node_images import ImageIndex
 from kubesim.scheduler.node_info import NodeInfo
 
 T = TypeVar("T")
@@ -60,12 +61,14 @@ class NodeTable:
         self.rows: dict[str, int] = {}  # iterates in the order the nodes arrived
         self.placed = Ledger(self.rows)  # bound pods, and those whose binding is under way
         self.nominated = Ledger(self.rows)  # pods waiting for their victims to leave
+        self.images = ImageIndex(self.rows)
         self._columns: dict[Hashable, _Numbers | Categories[Any]] = {}
         self._remembered: dict[Hashable, Any] = {}
         self._shared: dict[Hashable, Any] = {}
-        self._zones: dict[tuple[str, str], dict[str, None]] = {}
+        self._zones: dict[tuple[str, str], dict[str, int]] = {}  # the rows, by zone and name
+        self._name_list: list[str] = []
         self._names: tuple[str, ...] | None = None
-        self._order: Ints | None = None
+        self._ring: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -78,16 +81,24 @@ class NodeTable:
     def names(self) -> tuple[str, ...]:
         """By row. It never changes afterwards, so a record of an attempt may keep it."""
         if self._names is None:
-            self._names = tuple(node.name for node in self.nodes)
+            self._names = tuple(self._name_list)
         return self._names
 
     @property
     def search_order(self) -> Ints:
         """Rows as kube-scheduler visits them: one node of each zone in turn."""
-        if self._order is None:
-            rounds = zip_longest(*self._zones.values())
-            self._order = np.array([self.rows[name] for each in rounds for name in each if name], np.int64)
-        return self._order
+        return self.search_ring[: len(self.nodes)]
+
+    @property
+    def search_ring(self) -> Ints:
+        """The search order twice over, so that a search from any start is one slice. It never changes afterwards."""
+        if self._ring is None:
+            zones = self._zones.values()
+            rows = np.fromiter(chain.from_iterable(map(dict.values, zones)), np.int64, len(self.nodes))
+            sizes = np.fromiter(map(len, zones), np.int64, len(zones))
+            turns = np.arange(len(rows)) - np.repeat(sizes.cumsum() - sizes, sizes)
+            self._ring = np.tile(rows[turns.argsort(kind="stable")], 2)
+        return self._ring
 
     def numbers(self, measure: Callable[..., int], *arguments: Hashable) -> Ints:
         """The column of `measure(node, *arguments)`, kept up to date. Do not change it."""
@@ -98,26 +109,27 @@ class NodeTable:
     def categories(self, classify: Callable[..., Value], *arguments: Hashable) -> Categories[Value]:
         column = self._columns.get(key := (classify, arguments))
         if not isinstance(column, Categories) or len(column.values) > 2 * len(self.nodes) + 100:
+            if column:
+                self._forget()  # Some of it may hold the old codes.
             column = self._columns[key] = Categories(lambda node: classify(node, *arguments), self.nodes)
-            self._remembered.clear()  # Some of it may hold the old codes.
         return column
 
     def allocatable(self, resource: str) -> Ints:
-        return self.numbers(_allocatable, resource)
+        return self.remember(_allocatable_column, resource)
 
     def label(self, key: str) -> Categories[str | None]:
         """None stands for a node without the label."""
         return self.categories(_label, key)
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """For what depends only on a pod's shape and the nodes' facts: kept until a node changes."""
-        if key not in self._remembered:
-            result = compute()
+    def remember(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(table, *arguments)`, kept until a node changes. It may read the nodes' facts, but not their pods."""
+        result: T | None = self._remembered.get(key := (compute, arguments))
+        if result is None:
+            result = compute(self, *arguments)
             if len(self._remembered) >= MAX_REMEMBERED:
                 del self._remembered[next(iter(self._remembered))]
             self._remembered[key] = result
-        remembered: T = self._remembered[key]
-        return remembered
+        return result
 
     def shared(self, make: Callable[[], T]) -> T:
         """The one `make()` of this scheduler: for state that all profiles share and a new configuration inherits."""
@@ -131,7 +143,9 @@ class NodeTable:
         old = self.get(node.name)
         row = self.rows.setdefault(node.name, len(self.nodes))
         if old is None:
+            self._forget()
             self.nodes.append(node)
+            self._name_list.append(node.name)
             self._names = None
             self.placed.row_added(node.name)
             self.nominated.row_added(node.name)
@@ -139,9 +153,13 @@ class NodeTable:
             self.nodes[row] = node
             if old.facts() == node.facts():
                 return old
+            self._forget()
+        if old is None or old.images != node.images:
+            if old:
+                self.images.remove(old, row)
+            self.images.add(node, row)
         if old is None or old.zone != node.zone:
             self._move_zone(node.name, old, node)
-        self._remembered.clear()
         for column in self._columns.values():
             column.array = with_room_for(column.array, row + 1)
             column.array[row] = column.measure(node)
@@ -152,26 +170,39 @@ class NodeTable:
             return None
         old, moved = self.nodes[row], self.nodes.pop()
         last = len(self.nodes)
+        self._forget()
+        self._name_list.pop()
+        self.images.remove(old, row)
         if moved is not old:
-            self.nodes[row], self.rows[moved.name] = moved, row
+            self.nodes[row], self._name_list[row] = moved, moved.name
+            self.rows[moved.name] = self._zones[moved.zone][moved.name] = row
+            self.images.remove(moved, last)
+            self.images.add(moved, row)
         for column in self._columns.values():
             column.array[row] = column.array[last]
         self.placed.row_removed(row, last)
         self.nominated.row_removed(row, last)
         self._move_zone(name, old, None)
         self._names = None
-        self._remembered.clear()
         return old
+
+    def _forget(self) -> None:
+        self._remembered.clear()
+        self.placed.forget_sums()
 
     def _move_zone(self, name: str, old: NodeInfo | None, new: NodeInfo | None) -> None:
         if not (old and new):  # kube-scheduler notices a change of zone only when a node next comes or goes.
-            self._order = None
+            self._ring = None
         if old:
             del self._zones[old.zone][name]
             if not self._zones[old.zone]:
                 del self._zones[old.zone]
         if new:
-            self._zones.setdefault(new.zone, {})[name] = None
+            self._zones.setdefault(new.zone, {})[name] = self.rows[name]
+
+
+def _allocatable_column(table: NodeTable, resource: str) -> Ints:
+    return table.numbers(_allocatable, resource)
 
 
 def _allocatable(node: NodeInfo, resource: str) -> int:

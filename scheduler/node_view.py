@@ -50,12 +50,18 @@ class NodeView:
         return self.take(self.table.allocatable(resource))
 
     def totals(self, tally: Tally) -> Ints:
-        totals = self.take(self.table.placed.totals(tally))
+        totals = self.table.placed.totals(tally)
+        if self.rows is not None:
+            totals = totals.take(self.rows)
         return totals + self.change(tally) if self.adjustments else totals
 
     def change(self, tally: Tally) -> Ints:
         """How much each node's total differs from the table's."""
-        return sum((adjustment.change(self, tally) for adjustment in self.adjustments), zeros(len(self)))
+        change = None
+        for adjustment in self.adjustments:
+            more = adjustment.change(self, tally)
+            change = more if change is None else change + more
+        return zeros(len(self)) if change is None else change
 
     def node(self, position: int) -> NodeInfo:
         return self.table.nodes[position if self.rows is None else self.rows[position]]

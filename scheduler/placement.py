@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kubesim.scheduler.arrays import Ints, Mask, zeros
+from kubesim.scheduler.arrays import Ints, highest, lowest, zeros
 from kubesim.scheduler.attempt import PluginScores
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import foresee
 from kubesim.scheduler.invocation import AttemptError
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import MAX_NODE_SCORE, SKIP, Plugin, Rejection, Remedy
@@ -37,6 +38,7 @@ class Placer:
 
     def place(self, cycle: Cycle) -> None:
         """Gives the attempt its node, or its reason. Raises AttemptError."""
+        cycle.foresight = foresee(cycle)
         if dead_end := self.search(cycle):
             return self.give_up(cycle, dead_end)
         self.score(cycle)
@@ -54,33 +56,36 @@ class Placer:
             return DeadEnd(verdicts, f"0/{len(table)} nodes are available: {refusal.message}.")
         verdicts = attempt.verdicts = cycle.run_filters(NodeView(table))
         row = table.rows.get(cycle.nominated_node) if try_nominated else None
-        if row is not None and verdicts.feasible[row]:
+        if row is not None and not verdicts.rejected[row]:
             attempt.examined = attempt.feasible = np.array([row], np.int64)
         else:
-            self._visit(cycle, verdicts.feasible)
+            self._visit(cycle, verdicts)
         if len(attempt.feasible):
             return None
         return DeadEnd(verdicts, unavailable_message(len(table), verdicts.reasons()))
 
-    def _visit(self, cycle: Cycle, feasible: Mask) -> None:
+    def _visit(self, cycle: Cycle, verdicts: Verdicts) -> None:
         """Picks out the nodes that kube-scheduler, with one worker, would have looked at."""
-        order = cycle.table.search_order
+        attempt, ring = cycle.attempt, cycle.table.search_ring
         if cycle.allowed is not None:
-            order = order[cycle.allowed[order]]
-        if not len(order):
+            ring = ring[cycle.allowed[ring]]
+        if not (size := len(ring) // 2):
             return
-        start = self.next_start % len(order)
-        wanted = nodes_to_find(len(order), cycle.profile.percentage_of_nodes) if cycle.profile.compares_nodes else 1
-        nearby = order[start : start + 2 * wanted]  # In a large cluster with room, the search ends among these.
-        if len(passed := feasible.take(nearby).nonzero()[0]) > wanted:
-            order = nearby
+        start = self.next_start % size
+        wanted = nodes_to_find(size, cycle.profile.percentage_of_nodes) if cycle.profile.compares_nodes else 1
+        if not verdicts.objections:
+            attempt.examined = attempt.feasible = ring[start : start + min(wanted, size)]
+        elif np.count_nonzero(feasible := verdicts.feasible):
+            order = ring[start : start + size]
+            passed = feasible.take(order[: 4 * wanted]).nonzero()[0]  # With room, the search ends among these.
+            if len(passed) <= wanted and 4 * wanted < size:
+                passed = feasible.take(order).nonzero()[0]
+            # It stops on meeting one feasible node too many, and does not count that one.
+            attempt.examined = order[: passed[wanted]] if len(passed) > wanted else order
+            attempt.feasible = order.take(passed[:wanted])
         else:
-            order = np.concatenate((order[start:], order[:start]))
-            passed = feasible.take(order).nonzero()[0]
-        # It stops on meeting one feasible node too many, and does not count that one.
-        visited = int(passed[wanted]) if len(passed) > wanted else len(order)
-        cycle.attempt.examined, cycle.attempt.feasible = order[:visited].copy(), order.take(passed[:wanted])
-        self.next_start = (self.next_start + visited) % len(cycle.table)
+            attempt.examined = ring[start : start + size]
+        self.next_start = (self.next_start + len(attempt.examined)) % len(cycle.table.nodes)
 
     def give_up(self, cycle: Cycle, dead_end: DeadEnd) -> None:
         verdicts, message = dead_end
@@ -90,37 +95,43 @@ class Placer:
         cycle.attempt.reject(f"{message} {remedy.message}".rstrip(), cycle.rejecting_plugins(verdicts))
 
     def score(self, cycle: Cycle) -> None:
-        attempt = cycle.attempt
-        if len(attempt.feasible) == 1:
+        attempt, profile, foresight = cycle.attempt, cycle.profile, cycle.foresight
+        if (size := len(attempt.feasible)) == 1:
             return
         nodes = NodeView(cycle.table, attempt.feasible)
         outcomes = attempt.steps["preScore"] = {}
-        for plugin in cycle.profile.at["preScore"]:
-            skipped = cycle.call("PreScore", plugin, plugin.pre_score, cycle, nodes) is SKIP
-            outcomes[plugin.name] = "skip" if skipped else "success"
-        attempt.totals = zeros(len(nodes))
-        for plugin in cycle.profile.at["score"]:
-            if outcomes.get(plugin.name) != "skip":
+        for plugin in profile.at["preScore"]:
+            outcomes[plugin.name] = foresight.pre_score.get(plugin.name) or (
+                "skip" if cycle.call("PreScore", plugin, plugin.pre_score, cycle, nodes) is SKIP else "success"
+            )
+        totals = attempt.totals = zeros(size)
+        even_total = 0
+        for plugin in profile.at["score"]:
+            if outcomes.get(name := plugin.name) == "skip":
+                continue
+            if even := foresight.scores.get(name):
+                attempt.scores.append(even.of(size))
+                even_total += even.weighted
+            else:
                 raw, normalized = cycle.call("Score", plugin, _scores_of, plugin, cycle, nodes)
-                weight = cycle.profile.weights[plugin.name]
-                attempt.scores.append(PluginScores(plugin.name, weight, raw, normalized))
-                attempt.totals += normalized if weight == 1 else normalized * weight
+                weight = profile.weights[name]
+                attempt.scores.append(PluginScores(name, weight, raw, normalized))
+                totals += normalized if weight == 1 else normalized * weight
+        totals += even_total
 
     def select(self, cycle: Cycle) -> None:
         attempt, position = cycle.attempt, 0
         if len(attempt.feasible) > 1:
-            best = (attempt.totals == attempt.totals.max()).nonzero()[0]
+            best = (attempt.totals == highest(attempt.totals)).nonzero()[0]
             position = best[self.ties.randrange(len(best))]
         attempt.node = attempt.node_names[attempt.feasible[position]]
 
 
 def _scores_of(plugin: Plugin, cycle: Cycle, nodes: NodeView) -> tuple[Ints, Ints]:
-    raw = np.asarray(plugin.score(cycle, nodes), np.int64)
-    normalized = np.asarray(plugin.normalize_score(cycle, nodes, raw), np.int64)
-    if raw.shape != (len(nodes),) or normalized.shape != raw.shape:
-        raise ValueError(f"it must return one score for each of the {len(nodes)} nodes")
-    if np.count_nonzero(normalized.view(np.uint64) > MAX_NODE_SCORE):  # Unsigned, a negative score is a huge one.
-        wrong = normalized.max() if normalized.max() > MAX_NODE_SCORE else normalized.min()
+    """The types and lengths are right: `guard` has seen to that for a plugin that is not built in."""
+    raw = plugin.score(cycle, nodes)
+    normalized = plugin.normalize_score(cycle, nodes, raw)
+    if (wrong := highest(normalized)) > MAX_NODE_SCORE or (wrong := lowest(normalized)) < 0:
         raise AttemptError(
             f'plugin "{plugin.name}" returns an invalid score {wrong}, '
             f"it should in the range of [0, {MAX_NODE_SCORE}] after normalizing"

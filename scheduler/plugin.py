@@ -145,6 +145,6 @@ class Plugin:
 
 def scale_to_best(scores: Ints, *, reverse: bool = False) -> Ints:
     """Kubernetes' usual normalisation: the highest score becomes MAX_NODE_SCORE, or with `reverse` becomes 0."""
-    highest = int(scores.max())
-    scaled = scores * MAX_NODE_SCORE // highest if highest > 0 else scores
+    best = int(scores[scores.argmax()])
+    scaled = scores * MAX_NODE_SCORE // best if best > 0 else scores
     return MAX_NODE_SCORE - scaled if reverse else scaled

@@ -1,14 +1,19 @@
 """A pod, with what scheduling needs from it worked out once."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from kubesim.kube.objects import Object, is_terminating, key_of, labels_of
+import orjson
+
+from kubesim.kube.objects import EMPTY, Object
 from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts, pod_requests, resized_containers
-from kubesim.kube.slimming import shared
+from kubesim.scheduler.shapes import Shape, shape_of
 from kubesim.scheduler.slim_pods import can_slim, slim
 
 T = TypeVar("T")
+
+MAX_KNOWN_REQUESTS = 256
+_known_requests: dict[bytes, tuple[Amounts, Amounts]] = {}
 
 
 class PodInfo:
@@ -18,10 +23,12 @@ class PodInfo:
     """
 
     __slots__ = (
-        "_derived",
+        "_resizing",
+        "_shape",
         "_slim",
         "key",
         "labels",
+        "namespace",
         "obj",
         "priority",
         "requests",
@@ -34,19 +41,18 @@ class PodInfo:
     def __init__(self, obj: Object) -> None:
         self._slim = can_slim(obj)
         self.obj = obj = slim(obj) if self._slim else obj
+        metadata = obj["metadata"]
         self.spec: Object = obj["spec"]
-        self.key = key_of(obj)
-        self.uid: str = obj["metadata"]["uid"]
-        self.labels: Mapping[str, str] = labels_of(obj)
+        self.namespace: str = metadata.get("namespace", "")
+        self.key: tuple[str, str] = self.namespace, metadata["name"]
+        self.uid: str = metadata["uid"]
+        self.labels: Mapping[str, str] = metadata.get("labels") or EMPTY
         self.priority: int = self.spec.get("priority", 0)
-        self.terminating = is_terminating(obj)
-        self.requests: Amounts = shared(pod_requests(obj)) if self._slim else pod_requests(obj)
-        self.scored_requests = self._scored_requests()  # what it counts for, once placed, in later pods' scores
-        self._derived: dict[object, Any] | None = None
-
-    @property
-    def namespace(self) -> str:
-        return self.key[0]
+        self.terminating = "deletionTimestamp" in metadata
+        self._resizing = bool(resized_containers(obj))
+        # The second is what it counts for, once placed, in later pods' scores.
+        self.requests, self.scored_requests = _requests_of(obj) if self._resizing else _shared_requests(obj)
+        self._shape: Shape | None = None
 
     @property
     def name(self) -> str:
@@ -55,34 +61,57 @@ class PodInfo:
     def __str__(self) -> str:
         return "/".join(self.key)
 
-    def once(self, derive: Callable[["PodInfo"], T]) -> T:
-        """`derive(pod)` on first use, the same result after that. It may read only the fixed parts."""
-        if self._derived is None:
-            self._derived = {}
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        derived: T = self._derived[derive]
-        return derived
+    @property
+    def shape(self) -> Shape:
+        if self._shape is None:
+            self._shape = shape_of(self.obj)
+        return self._shape
 
-    def _scored_requests(self) -> Amounts:
-        containers = (*(self.spec["containers"] or ()), *self.spec.get("initContainers", ()))
-        if all(ASSUMED_REQUESTS.keys() <= each["resources"].get("requests", {}).keys() for each in containers):
-            return self.requests
-        assumed = pod_requests(self.obj, assume_missing=True)
-        return {**assumed, **self.requests} if self.spec.get("resources") else assumed
+    def by_shape(self, derive: Callable[["PodInfo"], T]) -> T:
+        """`derive(pod)`, called for only the first pod of each Shape. It may read nothing in which they differ."""
+        known = (self._shape or self.shape).derived
+        if derive not in known:
+            known[derive] = derive(self)
+        derived: T = known[derive]
+        return derived
 
     def adopt(self, obj: Object) -> bool:
         """Takes a newer version if it changes nothing for scheduling, as a binding or a new status does not."""
         if self._slim and can_slim(obj):
             obj = slim(obj)
-        spec = obj["spec"]
+        spec, metadata = obj["spec"], obj["metadata"]
+        labels = metadata.get("labels") or EMPTY
         same = (
             (spec is self.spec or spec == self.spec or spec == {**self.spec, "nodeName": spec.get("nodeName")})
-            and labels_of(obj) == self.labels
-            and is_terminating(obj) == self.terminating
+            and labels == self.labels
+            and ("deletionTimestamp" in metadata) == self.terminating
+            and not self._resizing
             and not resized_containers(obj)
-            and not resized_containers(self.obj)
         )
         if same:
-            self.obj, self.spec, self.labels = obj, spec, labels_of(obj)
+            self.obj, self.spec, self.labels = obj, spec, labels
         return same
+
+
+def _requests_of(pod: Object) -> tuple[Amounts, Amounts]:
+    spec, requests = pod["spec"], pod_requests(pod)
+    for container in (*(spec["containers"] or ()), *spec.get("initContainers", ())):
+        if not ASSUMED_REQUESTS.keys() <= container["resources"].get("requests", EMPTY).keys():
+            assumed = pod_requests(pod, assume_missing=True)
+            return requests, {**assumed, **requests} if spec.get("resources") else assumed
+    return requests, requests
+
+
+def _shared_requests(pod: Object) -> tuple[Amounts, Amounts]:
+    """For a pod that is not being resized. Those that ask alike get the same dicts."""
+    spec = pod["spec"]
+    parts = [spec.get("resources"), spec.get("overhead")]
+    for container in spec["containers"] or ():
+        parts.append(container["resources"])
+    for container in spec.get("initContainers", ()):
+        parts.append((container["resources"], container.get("restartPolicy")))
+    if (known := _known_requests.get(key := orjson.dumps(parts))) is None:
+        if len(_known_requests) >= MAX_KNOWN_REQUESTS:
+            _known_requests.clear()
+        known = _known_requests[key] = _requests_of(pod)
+    return known

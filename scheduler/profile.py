@@ -26,7 +26,7 @@ def extends(plugin: type[Plugin], point: str) -> bool:
     return any(getattr(plugin, method) is not getattr(Plugin, method) for method in EXTENSION_POINTS[point])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Profile:
     name: str
     plugins: dict[str, Plugin]

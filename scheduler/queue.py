@@ -136,7 +136,7 @@ class SchedulingQueue:
     def notice(self, change: Change, after_turn: int = 0) -> None:
         """Retries the parked pods that this change could help, of those last tried after the given turn."""
         self.changes_noticed += change.what != PODS
-        for plugin, entries in list(self._parked.items()):
+        for plugin, entries in list(self._parked.items()) if self._parked else ():
             if change.what == PODS and (plugin is None or plugin.retry_on is None):
                 continue  # A pod's own failure is such a change. The triggers cover those that matter.
             if plugin is None or change.what is Trigger.NODE_ADDED:
@@ -198,5 +198,6 @@ class SchedulingQueue:
             if not self._parked[plugin]:
                 del self._parked[plugin]
         entry.waits_on, entry.ticket, entry.gate, entry.fault = (), 0, "", ""
-        self._backoff.cancel(entry)
-        self._delays.cancel(entry)
+        if entry.state is not State.IN_FLIGHT:
+            self._backoff.cancel(entry)
+            self._delays.cancel(entry)

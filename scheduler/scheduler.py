@@ -15,6 +15,7 @@ from kubesim.scheduler.config.control import Configurator
 from kubesim.scheduler.config.startup import Startup, prepare
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.explain.annotations import Annotator
+from kubesim.scheduler.explain.durations import Durations
 from kubesim.scheduler.explain.explainer import Explainer
 from kubesim.scheduler.extenders.consultation import Consultation, Progress
 from kubesim.scheduler.handle import Handle
@@ -38,9 +39,9 @@ class Scheduler:
         self.table = NodeTable()
         self.cache = Cache()  # the other kinds that plugins watch
         self.pending: dict[str, PodInfo] = {}  # by UID: every pod without a node, ours or not
-        self.invoker = Invoker()
+        self.durations = Durations()
         self.events = EventRecorder(clock)
-        self.queue = SchedulingQueue(clock, self.invoker)
+        self.queue = SchedulingQueue(clock, Invoker(self.durations.observe))
         self.placer = Placer(Random(f"ties/{self.options.seed}"))
         self.reporter = Reporter(client, clock, self.events, Annotator(self.options.annotations))
         self.binder = Binder(client, clock, self.reporter.annotate, self._binding_ended)
@@ -158,7 +159,8 @@ class Scheduler:
                 self.queue.add(pod, profile)
         held = self.table.nominated.get(pod.uid)
         node = held[1] if held else pod.obj["status"].get("nominatedNodeName", "")
-        self.nominate(pod, node if profile else "")
+        if held or node:
+            self.nominate(pod, node if profile else "")
 
     def _stop_scheduling(self, uid: str, node: str) -> None:
         if pod := self.pending.pop(uid, None):
@@ -171,7 +173,8 @@ class Scheduler:
     def _pod_bound(self, obj: Object, node: str) -> None:
         uid = obj["metadata"]["uid"]
         newly_bound = uid in self.pending
-        self._stop_scheduling(uid, node)
+        if newly_bound:
+            self._stop_scheduling(uid, node)
         old, old_node = self.table.placed.get(uid) or (None, "")
         before = old.obj if old else None
         if not (old and old_node == node and old.adopt(obj)):
@@ -189,15 +192,16 @@ class Scheduler:
 
     def _schedule(self, entry: Entry) -> None:
         held = self.table.nominated.remove(entry.pod.uid)  # A pod must not make room for itself.
-        new_cycle = partial(self._new_cycle, entry, held[1] if held else "")
+        nominated_node = held[1] if held else ""
         fault = entry.fault or self.observers.fault_in(entry.profile)
         if entry.profile.extenders and not fault:
+            new_cycle = partial(self._new_cycle, entry, nominated_node)
             self._consulting = (
                 entry,
                 Consultation(new_cycle, self.placer, self.client, lambda: self.queue.changes_noticed),
             )
             return
-        cycle = new_cycle()
+        cycle = self._new_cycle(entry, nominated_node)
         try:
             if fault:
                 raise AttemptError(fault)
@@ -207,7 +211,7 @@ class Scheduler:
         self._conclude(cycle, entry)
 
     def _new_cycle(self, entry: Entry, nominated_node: str) -> Cycle:
-        cycle = Cycle(entry.pod, entry.profile, self.table, self.invoker, self.clock.now())
+        cycle = Cycle(entry.pod, entry.profile, self.table, self.clock.now())
         cycle.nominated_node = nominated_node
         return cycle
 

@@ -11,7 +11,7 @@ _SPEC = (
     *("priority", "priorityClassName", "overhead", "resources"),
 )
 _CONTAINER = ("name", "image", "resources", "ports", "restartPolicy")
-_UNSCHEDULED_VOLUMES = frozenset(("projected", "configMap", "secret", "emptyDir", "downwardAPI", "hostPath"))
+UNSCHEDULED_VOLUMES = frozenset(("projected", "configMap", "secret", "emptyDir", "downwardAPI", "hostPath"))
 _LONGEST_ANNOTATION = 100
 
 
@@ -27,7 +27,7 @@ def slim(pod: Object) -> Object:
     for key in ("containers", "initContainers"):
         if key in spec:
             common_spec[key] = [picked(each, _CONTAINER) for each in spec[key] or ()]
-    if volumes := [each for each in spec.get("volumes", ()) if _UNSCHEDULED_VOLUMES.isdisjoint(each)]:
+    if volumes := [each for each in spec.get("volumes", ()) if UNSCHEDULED_VOLUMES.isdisjoint(each)]:
         own_spec["volumes"] = volumes
     own_status = picked(status, ("phase", "startTime"))
     if marks := [each for each in status.get("conditions", ()) if each["type"] == "DisruptionTarget"]:

@@ -17,6 +17,8 @@ Tag = tuple[Tagger, Hashable]
 class Tally(ABC):
     """Subclasses are frozen dataclasses, so that equal tallies share one column."""
 
+    identity: Hashable  # equal for equal tallies, and much quicker to look up than a dataclass
+
     @abstractmethod
     def weigh(self, pod: PodInfo) -> int:
         """What this pod adds. It may depend only on the PodInfo's fixed parts."""
@@ -25,14 +27,19 @@ class Tally(ABC):
         """A tag that every pod of non-zero weight has. With one, other pods cost this tally nothing."""
         return None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "identity", (type(self), *vars(self).values()))
+
 
 def label_tags(pod: PodInfo) -> Iterable[Hashable]:
     return pod.labels.items()
 
 
 def _namespaced_tags(pod: PodInfo) -> Iterable[Hashable]:
-    namespace = pod.namespace
-    return [(namespace, None), *[(namespace, label) for label in pod.labels.items()]]
+    tags: list[Hashable] = [(pod.namespace, None)]
+    for label in pod.labels.items():
+        tags.append((pod.namespace, label))
+    return tags
 
 
 @dataclass(frozen=True)
@@ -92,3 +99,6 @@ class BelowPriority(Tally):
 
     def tag(self) -> Tag | None:
         return self.whole.tag()
+
+
+POD_COUNT = PodCount()

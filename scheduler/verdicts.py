@@ -1,7 +1,7 @@
 """What the filters said about the nodes of a view."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,26 +18,46 @@ class Objection(NamedTuple):
 class Verdicts:
     """Every filter judges every node, but as in Kubernetes only the first to reject a node speaks for it."""
 
+    __slots__ = ("_decisive", "_rejected", "_size", "objections")
+
     def __init__(self, size: int) -> None:
-        self.feasible: Mask = ~np.zeros(size, np.bool_)  # quicker than np.ones
         self.objections: list[Objection] = []  # in the order the filters ran; each rejects at least one node
+        self._size = size
+        self._rejected: Mask | None = None
+        self._decisive: list[Objection] | None = None
+
+    @property
+    def feasible(self) -> Mask:
+        return ~self.rejected
+
+    @property
+    def rejected(self) -> Mask:
+        """Do not change it."""
+        return np.zeros(self._size, np.bool_) if self._rejected is None else self._rejected
 
     def add(self, plugin: str, rejection: Rejection) -> None:
-        if np.count_nonzero(rejection.nodes):
+        if np.count_nonzero(nodes := rejection.nodes):
             self.objections.append(Objection(plugin, rejection))
-            self.feasible = self.feasible & ~rejection.nodes
+            self._rejected, self._decisive = nodes if self._rejected is None else self._rejected | nodes, None
 
-    def decisive(self, among: Mask | None = None) -> Iterator[Objection]:
+    def decisive(self, among: Mask | None = None) -> list[Objection]:
         """The objections, each cut down to the nodes that no earlier plugin rejected."""
-        undecided = np.ones_like(self.feasible) if among is None else among
+        if among is not None:
+            return list(self._cut_down(among))
+        if self._decisive is None:
+            self._decisive = list(self._cut_down(None) if self.objections[1:] else self.objections)
+        return self._decisive
+
+    def _cut_down(self, undecided: Mask | None) -> Iterator[Objection]:
         open_to_plugin, speaking = undecided, None
-        for plugin, rejection in self.objections:
+        for plugin, (reason, nodes, resolvable, detail) in self.objections:
             if plugin != speaking:
                 open_to_plugin, speaking = undecided, plugin
-            nodes = rejection.nodes & open_to_plugin
-            undecided = undecided & ~nodes
-            if nodes.any():
-                yield Objection(plugin, rejection._replace(nodes=nodes))
+            if open_to_plugin is not None:
+                nodes = nodes & open_to_plugin
+            if np.count_nonzero(nodes):
+                undecided = ~nodes if undecided is None else undecided & ~nodes
+                yield Objection(plugin, Rejection(reason, nodes, resolvable, detail))
 
     def reasons(self, among: Mask | None = None) -> Counter[str]:
         counts: Counter[str] = Counter()
@@ -47,12 +67,13 @@ class Verdicts:
 
     def resolvable(self) -> Mask:
         """The rejected nodes on which preemption might help."""
-        hopeful = ~self.feasible
-        for _, rejection in self.decisive():
-            hopeful &= ~rejection.nodes | rejection.resolvable
+        hopeful = self.rejected.copy()
+        for _, (_, nodes, resolvable, _) in self.decisive():
+            if resolvable is not True:
+                hopeful &= ~nodes if resolvable is False else ~nodes | resolvable
         return hopeful
 
 
-def unavailable_message(nodes: int, reasons: Counter[str]) -> str:
+def unavailable_message(nodes: int, reasons: Mapping[str, int]) -> str:
     counted = sorted(f"{count} {reason}" for reason, count in reasons.items() if count)
     return f"0/{nodes} nodes are available:" + (f" {', '.join(counted)}." if counted else "")

@@ -28,7 +28,10 @@ class Durations:
         self._histograms: defaultdict[Series, Histogram] = defaultdict(Histogram)
 
     def observe(self, timing: Timing) -> None:
-        self.observe_all((timing,))
+        self._samples[timing[0]].append(timing[1])
+        self._unsorted += 1
+        if self._unsorted > MAX_UNSORTED:
+            self._sort()
 
     def observe_all(self, timings: Sequence[Timing]) -> None:
         samples = self._samples

@@ -35,13 +35,13 @@ class Explainer:
     def forget(self, pod: Object) -> None:
         self.history.forget(pod["metadata"]["uid"])
         if cycle := self._binding.pop(pod["metadata"]["uid"], None):
-            self._scheduler.invoker.durations.observe_all(cycle.attempt.timings)
+            self._scheduler.durations.observe_all(cycle.attempt.timings)
 
     def _ended(self, cycle: Cycle) -> None:
         attempt = cycle.attempt
         self.history.summarise(cycle.pod.uid, attempt)
         self._results[attempt.profile, attempt.reason] += 1
-        self._scheduler.invoker.durations.observe_all(attempt.timings)
+        self._scheduler.durations.observe_all(attempt.timings)
 
     def answer(self, question: str, arguments: Object) -> Object:
         scheduler = self._scheduler
@@ -52,5 +52,5 @@ class Explainer:
         if question == "metrics":
             from kubesim.scheduler.explain.metrics import Metrics  # Most runs never need prometheus_client.
 
-            return {"text": Metrics(scheduler.invoker.durations, self._results, scheduler.queue).text()}
+            return {"text": Metrics(scheduler.durations, self._results, scheduler.queue).text()}
         raise ApiError.bad_request(f"the scheduler does not know the question {question!r}")

@@ -63,7 +63,10 @@ class Table(NamedTuple):
         )
 
     def size(self) -> int:
-        arrays = sum(1 if each.raw is each.normalized else 2 for each in self.scores) + 2
+        """At most: tables share some of their arrays."""
+        arrays = 2
+        for each in self.scores:
+            arrays += 1 if each.raw is each.normalized else 2
         scored = arrays * (8 * len(self.feasible) + ARRAY_BYTES)
         masks = len(self.objections) * (len(self.node_names) + 2 * ARRAY_BYTES)
         return TABLE_BYTES + 8 * len(self.examined) + scored + masks + TIMING_BYTES * len(self.timings)
@@ -112,12 +115,12 @@ class History:
 
     def keep_table(self, uid: str, attempt: Attempt, *, was_nominated: bool) -> None:
         found = attempt.verdicts.objections if attempt.verdicts else ()
-        bare = [Objection(plugin, Rejection(each.reason, each.nodes)) for plugin, each in found]
+        bare = [Objection(plugin, Rejection(each.reason, each.nodes)) for plugin, each in found] if found else ()
         table = Table.of(attempt, bare, was_nominated=was_nominated)
         size = table.size()
-        if attempt.node_names is not self._names:  # Tables share the names until the nodes change.
+        if attempt.node_names is not self._names:  # Tables share the names and the search order until the nodes change.
             self._names = attempt.node_names
-            size += 8 * len(self._names)
+            size += 24 * len(self._names)
         self._drop_table(uid)
         self._tables[uid] = table, size
         self._bytes += size

@@ -10,7 +10,7 @@ import numpy as np
 from kubesim.kube.objects import Object
 from kubesim.scheduler.cycle import PRE_FILTER, Cycle
 from kubesim.scheduler.explain.history import Table
-from kubesim.scheduler.invocation import AttemptError, Invoker
+from kubesim.scheduler.invocation import AttemptError
 from kubesim.scheduler.ledger import Ledger
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
@@ -30,7 +30,7 @@ class Probe:
         info, everywhere = PodInfo(pod), np.ones(len(table), np.bool_)
         # A PreFilter refusal would end the attempt. Go on without that plugin, to hear the others too.
         while True:
-            cycle = Cycle(info, profile, table, Invoker(), now)
+            cycle = Cycle(info, profile, table, now)
             cycle.attempt.is_trial = True
             if not (refused := cycle.run_pre_filters()):
                 break

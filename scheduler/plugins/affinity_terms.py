@@ -1,6 +1,6 @@
 """Inter-pod affinity terms, and finding those of placed pods that speak of a new one."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -21,6 +21,8 @@ class Kind(Enum):
     FORBIDS = "podAntiAffinity", REQUIRED
     LIKES = "podAffinity", PREFERRED
     DISLIKES = "podAntiAffinity", PREFERRED
+
+    __hash__ = object.__hash__  # Enum's own is slow, and terms are looked up often.
 
 
 class Term(NamedTuple):
@@ -57,16 +59,16 @@ def terms_in(pod: Object) -> Terms:
 
 
 def terms_of(pod: PodInfo) -> Terms:
-    return pod.once(_read_terms) if "affinity" in pod.spec else NO_TERMS
+    return pod.by_shape(_read_terms) if "affinity" in pod.spec else NO_TERMS
 
 
 def _read_terms(pod: PodInfo) -> Terms:
     return terms_in(pod.obj)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _parse(namespace: str, text: bytes) -> Terms:
-    """Cached so that the replicas of a workload share their terms."""
+    """Cached because a pod that leaves is read again for each pod that waits."""
     terms: dict[Term, int] = {}
     for kind, entries in zip(Kind, orjson.loads(text), strict=True):
         for entry in entries or ():
@@ -96,8 +98,15 @@ class Holding(Tally):
         return terms_of, self.term
 
 
+holding = lru_cache(maxsize=512)(Holding)
+
+
 def _by_label_sought(pod: PodInfo) -> Iterable[tuple[Hashable, Term]]:
-    return [(heading, term) for term in terms for heading in _headings(term)] if (terms := terms_of(pod)) else ()
+    return pod.by_shape(_headed_terms) if "affinity" in pod.spec else ()
+
+
+def _headed_terms(pod: PodInfo) -> list[tuple[Hashable, Term]]:
+    return [(heading, term) for term in terms_of(pod) for heading in _headings(term)]
 
 
 def _headings(term: Term) -> list[Hashable]:
@@ -108,11 +117,13 @@ def _headings(term: Term) -> list[Hashable]:
     return [(scope, label) for scope in scopes for label in labels]
 
 
-def terms_about(pod: PodInfo, namespace_labels: Mapping[str, str], holders: Ledger) -> Iterator[Term]:
+def terms_about(pod: PodInfo, labels_of_namespace: Callable[[str], Mapping[str, str]], holders: Ledger) -> list[Term]:
     """The distinct terms of a ledger's pods that cover this pod."""
+    found = []
     if inventory := holders.inventory(_by_label_sought):
         for scope in (pod.namespace, None):
             for label in (None, *pod.labels.items()):
                 for term in inventory.get((scope, label), ()):
-                    if term.covers(pod.namespace, namespace_labels, pod.labels):
-                        yield term
+                    if term.covers(pod.namespace, labels_of_namespace(pod.namespace), pod.labels):
+                        found.append(term)
+    return found

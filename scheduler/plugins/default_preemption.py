@@ -8,6 +8,7 @@ from kubesim.kube.clock import timestamp
 from kubesim.kube.errors import ApiError
 from kubesim.kube.events import reference_to
 from kubesim.kube.marks import is_dormant
+from kubesim.kube.names import PREEMPTED
 from kubesim.kube.objects import EMPTY, Object, condition_of
 from kubesim.kube.resources import DISRUPTION_BUDGETS, PODS
 from kubesim.scheduler.arrays import Ints, Mask
@@ -19,8 +20,6 @@ from kubesim.scheduler.plugins.victims import Candidate, choose_victims
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import BelowPriority, PodCount
 from kubesim.scheduler.verdicts import Verdicts, unavailable_message
-
-PREEMPTED = "PreemptionByScheduler"
 
 
 class DefaultPreemption(Plugin):

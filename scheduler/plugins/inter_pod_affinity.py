@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -7,18 +7,19 @@ import numpy as np
 from kubesim.kube.objects import EMPTY, Object, labels_of
 from kubesim.kube.resources import NAMESPACES
 from kubesim.kube.selectors import Selector
-from kubesim.scheduler.arrays import Ints, Mask, zeros
+from kubesim.scheduler.arrays import Ints, Mask, highest, lowest, zeros
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.ledger import Ledger
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import MAX_NODE_SCORE, SKIP, Plugin, Rejection, Skip
-from kubesim.scheduler.plugins.affinity_terms import Holding, Kind, Term, terms_about, terms_in, terms_of
-from kubesim.scheduler.plugins.topology import label_differs, topology_of
+from kubesim.scheduler.plugins.affinity_terms import Kind, Term, holding, terms_about, terms_in, terms_of
+from kubesim.scheduler.plugins.topology import Topology, label_differs, topology_of
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Matching, Tally
 
+MAX_NAMESPACE_SELECTORS = 256
 SIGNS = {Kind.LIKES: 1, Kind.DISLIKES: -1}
 
 Bans = Sequence[tuple[Term, Tally]]  # anti-affinity terms, each with the pods that must not be near
@@ -31,6 +32,11 @@ class _Rules(NamedTuple):
 
 
 NO_RULES = _Rules([], (), [])
+
+
+@lru_cache(maxsize=512)
+def _sought_by_name(term: Term) -> Matching:
+    return Matching(term.selector, frozenset(term.namespaces))
 
 
 class InterPodAffinity(Plugin):
@@ -85,14 +91,16 @@ class InterPodAffinity(Plugin):
         return pod is not None and self._sought(term).covers(pod["metadata"]["namespace"], labels_of(pod))
 
     def _about(self, pod: PodInfo, holders: Ledger) -> list[Term]:
-        return list(terms_about(pod, self._namespace_labels(pod.namespace), holders))
+        return terms_about(pod, self._namespace_labels, holders)
 
     def _sought(self, term: Term) -> Matching:
         if (scope := term.namespace_selector) is None:
-            return Matching(term.selector, frozenset(term.namespaces))
+            return _sought_by_name(term)
         if scope.matches(EMPTY):  # 1.34 also tries the selector on no labels at all, so `NotIn` excludes nothing.
             return Matching(term.selector, None)
         if scope not in self._selected_namespaces:
+            if len(self._selected_namespaces) >= MAX_NAMESPACE_SELECTORS:
+                self._selected_namespaces.clear()
             namespaces = self.handle.cache.all(NAMESPACES).items()
             self._selected_namespaces[scope] = frozenset(
                 name for (_, name), each in namespaces if scope.matches(labels_of(each))
@@ -111,15 +119,17 @@ class InterPodAffinity(Plugin):
         if rules.needs or rules.forbids:
             return None
         for term in rules.about:
-            if term.kind is Kind.FORBIDS and table.placed.totals(Holding(term)) @ topology_of(table, term.key).labelled:
+            if term.kind is Kind.FORBIDS and topology_of(table, term.key).holds_any(table, holding(term)):
                 return None
         return SKIP
 
     def filter(self, cycle: Cycle, nodes: NodeView) -> Iterator[Rejection]:
         """A node gets only the first of the three reasons that applies, but its detail tells of them all."""
         rules = cycle.once(self._rules)
-        about = dict.fromkeys((*rules.about, *self._about(cycle.pod, cycle.table.nominated)))
-        unwelcome: Bans = [(term, Holding(term)) for term in about if term.kind is Kind.FORBIDS]
+        about = rules.about
+        if cycle.table.nominated:
+            about = list(dict.fromkeys((*about, *self._about(cycle.pod, cycle.table.nominated))))
+        unwelcome: Bans = [(term, holding(term)) for term in about if term.kind is Kind.FORBIDS]
         company = _Company(cycle.pod, rules.needs, [*map(self._sought, rules.needs)]) if rules.needs else None
 
         def detail(position: int) -> str:
@@ -133,50 +143,51 @@ class InterPodAffinity(Plugin):
                 )
             )
 
-        rejected = company.missing(nodes) if company else np.zeros(len(nodes), np.bool_)
-        yield Rejection("node(s) didn't match pod affinity rules", rejected, False, detail)
+        rejected = None
+        if company:
+            rejected = company.missing(nodes)
+            yield Rejection("node(s) didn't match pod affinity rules", rejected, False, detail)
         for bans, reason in (
             (rules.forbids, "node(s) didn't match pod anti-affinity rules"),
             (unwelcome, "node(s) didn't satisfy existing pods anti-affinity rules"),
         ):
-            if bans:
-                near = sum(topology_of(nodes.table, term.key).around(nodes, tally) for term, tally in bans)
-                banned = ~rejected & (near > 0)
-                yield Rejection(reason, banned, True, detail)
-                rejected = rejected | banned
+            banned = None
+            for term, tally in bans:
+                near = topology_of(nodes.table, term.key).around(nodes, tally) > 0
+                banned = near if banned is None else banned | near
+            if banned is not None:
+                yield Rejection(reason, banned if rejected is None else banned & ~rejected, True, detail)
+                rejected = banned if rejected is None else rejected | banned
 
-    def _attraction(self, cycle: Cycle) -> dict[str, Ints]:
-        """By topology key: the weight, by row, that the pods on each node lend to its domain."""
-        table, by_key = cycle.table, dict[str, Ints]()
-        pulls: list[tuple[str, Tally, int]] = [
-            (term.key, self._sought(term), SIGNS[term.kind] * weight)
+    def _attractions(self, cycle: Cycle) -> list[tuple[Topology, Tally, int]]:
+        """The pods that lend weight to their domains, and how much each lends."""
+        if (rules := cycle.once(self._rules)) is NO_RULES:
+            return []
+        table, signs = cycle.table, self._signs_of_placed
+        pulls: list[tuple[Topology, Tally, int]] = [
+            (topology_of(table, term.key), self._sought(term), SIGNS[term.kind] * weight)
             for term, weight in terms_of(cycle.pod).items()
             if term.kind in SIGNS
         ]
         if pulls or not self.args.get("ignorePreferredTermsOfExistingPods"):
-            signs = self._signs_of_placed
-            about = cycle.once(self._rules).about
-            pulls += [(term.key, Holding(term), signs[term.kind]) for term in about if term.kind in signs]
-        for key, tally, weight in pulls:
-            counts = table.placed.totals(tally) * topology_of(table, key).labelled
-            if counts.any():
-                by_key[key] = by_key.get(key, 0) + counts * weight
-        return by_key
+            for term in rules.about:
+                if term.kind in signs:
+                    pulls.append((topology_of(table, term.key), holding(term), signs[term.kind]))
+        return [(topology, tally, weight) for topology, tally, weight in pulls if topology.holds_any(table, tally)]
 
     def pre_score(self, cycle: Cycle, nodes: NodeView) -> Skip | None:
-        return None if cycle.once(self._attraction) else SKIP
+        return None if cycle.once(self._attractions) else SKIP
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
         scores = zeros(len(nodes))
-        for key, by_row in cycle.once(self._attraction).items():
-            topology = topology_of(cycle.table, key)
-            scores += topology.sums(by_row).take(nodes.take(topology.codes))
+        for topology, tally, weight in cycle.once(self._attractions):
+            scores += topology.around(nodes, tally) * weight
         return scores
 
     def normalize_score(self, cycle: Cycle, nodes: NodeView, scores: Ints) -> Ints:
-        lowest, highest = int(scores.min()), int(scores.max())
+        least = lowest(scores)
         # Divided first and in floating point, as kube-scheduler does: 29 of 100 comes to 28.
-        return (MAX_NODE_SCORE * ((scores - lowest) / max(highest - lowest, 1))).astype(np.int64)
+        return (MAX_NODE_SCORE * ((scores - least) / max(highest(scores) - least, 1))).astype(np.int64)
 
 
 class _Company:

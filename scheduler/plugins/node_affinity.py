@@ -1,22 +1,35 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import orjson
 
 from kubesim.kube.node_selectors import node_term, node_terms
 from kubesim.kube.objects import Object, dig
 from kubesim.kube.selectors import selector_from_labels
-from kubesim.scheduler.arrays import Ints, zeros
+from kubesim.scheduler.arrays import Ints, Mask, zeros
 from kubesim.scheduler.changes import Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
 from kubesim.scheduler.node_info import NodeInfo
+from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import SKIP, OnlyNodes, Plugin, Refusal, Rejection, Skip, scale_to_best
-from kubesim.scheduler.plugins.node_matching import PREFERRED, REQUIRED, nodes_in_term, nodes_selected, nodes_wanted
+from kubesim.scheduler.plugin import SKIP, OnlyNodes, Refusal, Rejection, Skip, scale_to_best
+from kubesim.scheduler.plugins.node_matching import (
+    PREFERRED,
+    REQUIRED,
+    nodes_in_term,
+    nodes_selected,
+    nodes_unwanted,
+    selection_of,
+)
+from kubesim.scheduler.pod_info import PodInfo
 
 
-class NodeAffinity(Plugin):
+class NodeAffinity(SteadyPlugin):
     name = "NodeAffinity"
     retry_on = (Trigger.NODE_LABELS,)
+
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return EVERY_POINT
 
     def pre_filter(self, cycle: Cycle) -> Refusal | OnlyNodes | Skip | None:
         required = dig(cycle.pod.spec, "affinity", "nodeAffinity", REQUIRED)
@@ -33,27 +46,27 @@ class NodeAffinity(Plugin):
 
     def filter(self, cycle: Cycle, nodes: NodeView) -> Iterator[Rejection]:
         spec, table = cycle.pod.spec, nodes.table
-        unwanted = ~nodes.take(nodes_wanted(table, spec))
+        unwanted = nodes.take(table.remember(nodes_unwanted, cycle.pod.by_shape(selection_of)))
         if enforced := dig(self.args, "addedAffinity", REQUIRED):
-            allowed = nodes.take(table.remember(self, lambda: nodes_selected(table, enforced)))
+            allowed = nodes.take(table.remember(self._allowed))
             reason = "node(s) didn't match scheduler-enforced node affinity"
             yield Rejection(reason, ~allowed, detail=lambda position: _unmet(nodes.node(position), None, enforced))
-            unwanted &= allowed
-        labels, required = spec.get("nodeSelector"), dig(spec, "affinity", "nodeAffinity", REQUIRED)
-        reason = "node(s) didn't match Pod's node affinity/selector"
-        yield Rejection(reason, unwanted, detail=lambda position: _unmet(nodes.node(position), labels, required))
+            unwanted = unwanted & allowed
+
+        def detail(position: int) -> str:
+            required = dig(spec, "affinity", "nodeAffinity", REQUIRED)
+            return _unmet(nodes.node(position), spec.get("nodeSelector"), required)
+
+        yield Rejection("node(s) didn't match Pod's node affinity/selector", unwanted, False, detail)
+
+    def _allowed(self, table: NodeTable) -> Mask:
+        return nodes_selected(table, self.args["addedAffinity"][REQUIRED])
 
     def pre_score(self, cycle: Cycle, nodes: NodeView) -> Skip | None:
         return None if self._preferences(cycle) else SKIP
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
-        table, preferences = nodes.table, self._preferences(cycle)
-
-        def compute() -> Ints:
-            weighted = (each["weight"] * nodes_in_term(table, node_term(each["preference"])) for each in preferences)
-            return sum(weighted, zeros(len(table)))
-
-        return nodes.take(table.remember((PREFERRED, orjson.dumps(preferences)), compute))
+        return nodes.take(nodes.table.remember(_weights, orjson.dumps(self._preferences(cycle))))
 
     def normalize_score(self, cycle: Cycle, nodes: NodeView, scores: Ints) -> Ints:
         return scale_to_best(scores)
@@ -61,6 +74,13 @@ class NodeAffinity(Plugin):
     def _preferences(self, cycle: Cycle) -> list[Object]:
         own = dig(cycle.pod.spec, "affinity", "nodeAffinity", PREFERRED)
         return [*(dig(self.args, "addedAffinity", PREFERRED) or ()), *(own or ())]
+
+
+def _weights(table: NodeTable, preferences: bytes) -> Ints:
+    terms = orjson.loads(preferences)
+    return sum(
+        (each["weight"] * nodes_in_term(table, node_term(each["preference"])) for each in terms), zeros(len(table))
+    )
 
 
 def _unmet(node: NodeInfo, labels: dict[str, str] | None, required: Object | None) -> str:

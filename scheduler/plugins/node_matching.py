@@ -12,6 +12,7 @@ from kubesim.kube.taints import Taint, is_tolerated
 from kubesim.scheduler.arrays import Ints, Mask
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
+from kubesim.scheduler.pod_info import PodInfo
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -49,29 +50,34 @@ def nodes_selected(table: NodeTable, node_selector: Object) -> Mask:
     return matching
 
 
-def nodes_wanted(table: NodeTable, spec: Object) -> Mask:
-    """The nodes that match a pod's `nodeSelector` and its required node affinity. Do not change the result."""
-    labels, required = spec.get("nodeSelector"), dig(spec, "affinity", "nodeAffinity", REQUIRED)
+def selection_of(pod: PodInfo) -> bytes:
+    """Its `nodeSelector` and its required node affinity, as an argument to remember results by."""
+    return orjson.dumps((pod.spec.get("nodeSelector"), dig(pod.spec, "affinity", "nodeAffinity", REQUIRED)))
 
-    def compute() -> Mask:
-        matching = np.ones(len(table), np.bool_) if required is None else nodes_selected(table, required)
-        for requirement in selector_from_labels(labels).requirements:
-            matching &= nodes_meeting(table, requirement)
-        return matching
 
-    return table.remember((nodes_wanted, orjson.dumps((labels, required))), compute)
+def tolerations_of(pod: PodInfo) -> bytes:
+    return orjson.dumps(pod.spec.get("tolerations", ()))
+
+
+def nodes_unwanted(table: NodeTable, selection: bytes) -> Mask:
+    labels, required = orjson.loads(selection)
+    matching = np.ones(len(table), np.bool_) if required is None else nodes_selected(table, required)
+    for requirement in selector_from_labels(labels).requirements:
+        matching &= nodes_meeting(table, requirement)
+    return ~matching
 
 
 def untolerated(taints: Iterable[Taint], spec: Object, effects: tuple[str, ...]) -> list[Taint]:
     return [each for each in taints if each.effect in effects and not is_tolerated(each, spec.get("tolerations", ()))]
 
 
-def untolerated_counts(table: NodeTable, spec: Object, effects: tuple[str, ...]) -> Ints:
-    """Do not change the result."""
-    return table.remember(
-        (effects, orjson.dumps(spec.get("tolerations"))),
-        lambda: table.categories(_taints).map(lambda taints: len(untolerated(taints, spec, effects))),
-    )
+def untolerated_counts(table: NodeTable, tolerations: bytes, effects: tuple[str, ...]) -> Ints:
+    spec = {"tolerations": orjson.loads(tolerations)}
+    return table.categories(_taints).map(lambda taints: len(untolerated(taints, spec, effects)))
+
+
+def nodes_untolerated(table: NodeTable, tolerations: bytes) -> Mask:
+    return untolerated_counts(table, tolerations, HARD_EFFECTS) > 0
 
 
 def _taints(node: NodeInfo) -> tuple[Taint, ...]:

@@ -1,14 +1,19 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import Plugin, Rejection
+from kubesim.scheduler.plugin import Rejection
 from kubesim.scheduler.plugins.node_matching import nodes_named
+from kubesim.scheduler.pod_info import PodInfo
 
 
-class NodeName(Plugin):
+class NodeName(SteadyPlugin):
     name = "NodeName"
     retry_on = ()
+
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return EVERY_POINT  # No pod in the queue names its node.
 
     def filter(self, cycle: Cycle, nodes: NodeView) -> Iterator[Rejection]:
         if wanted := cycle.pod.spec.get("nodeName"):

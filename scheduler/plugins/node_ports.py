@@ -1,12 +1,13 @@
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from kubesim.kube.pod_resources import is_sidecar
 from kubesim.scheduler.arrays import zeros
 from kubesim.scheduler.changes import Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import SteadyPlugin
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import SKIP, Plugin, Rejection, Skip
+from kubesim.scheduler.plugin import SKIP, Rejection, Skip
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Tag, Tally
 
@@ -33,6 +34,10 @@ class HostPort(Tally):
 
 
 def host_ports(pod: PodInfo) -> list[HostPort]:
+    return pod.by_shape(_read_ports)
+
+
+def _read_ports(pod: PodInfo) -> list[HostPort]:
     lasting = (*filter(is_sidecar, pod.spec.get("initContainers", ())), *(pod.spec["containers"] or ()))
     return [
         HostPort(port.get("hostIP", ANY_ADDRESS), port.get("protocol", "TCP"), port["hostPort"])
@@ -46,9 +51,12 @@ def _port_numbers(pod: PodInfo) -> Iterable[Hashable]:
     return dict.fromkeys(port.number for port in host_ports(pod))
 
 
-class NodePorts(Plugin):
+class NodePorts(SteadyPlugin):
     name = "NodePorts"
     retry_on = (Trigger.POD_REMOVED,)
+
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return ("preFilter",)
 
     def pre_filter(self, cycle: Cycle) -> Skip | None:
         return None if host_ports(cycle.pod) else SKIP

@@ -1,23 +1,25 @@
-from collections.abc import Iterator
-
-import numpy as np
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from kubesim.kube.objects import Object
-from kubesim.kube.pod_resources import format_amount, is_extended, pod_requests
-from kubesim.scheduler.arrays import Ints
+from kubesim.kube.pod_resources import Amounts, format_amount, is_extended, pod_requests
+from kubesim.scheduler.arrays import Ints, highest
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import SteadyPlugin
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import Plugin, Rejection
+from kubesim.scheduler.plugin import Rejection
 from kubesim.scheduler.plugins import resource_scoring
+from kubesim.scheduler.plugins.kept_scores import kept_scores
+from kubesim.scheduler.plugins.resource_scoring import capacity
 from kubesim.scheduler.pod_info import PodInfo
-from kubesim.scheduler.tallies import PodCount, Requested
+from kubesim.scheduler.tallies import POD_COUNT, Requested
 
 _ORDER = {name: rank for rank, name in enumerate(resource_scoring.ALWAYS_SCORED)}
 
 
-class NodeResourcesFit(Plugin):
+class NodeResourcesFit(SteadyPlugin):
     name = "NodeResourcesFit"
     retry_on = (Trigger.NODE_ALLOCATABLE, Trigger.POD_REMOVED, Trigger.POD_CHANGED)
 
@@ -25,6 +27,7 @@ class NodeResourcesFit(Plugin):
         super().__init__(args, handle)
         scoring = args["scoringStrategy"]
         self._scored: list[Object] = scoring["resources"]
+        self._demands = lru_cache(maxsize=64)(self._checked)
         self._strategy: resource_scoring.Strategy = resource_scoring.least_allocated
         if scoring["type"] == "MostAllocated":
             self._strategy = resource_scoring.most_allocated
@@ -37,13 +40,15 @@ class NodeResourcesFit(Plugin):
             return any(after.get(resource, 0) < before.get(resource, 0) for resource in pod.requests)
         return True
 
-    def pre_filter(self, cycle: Cycle) -> None:
-        cycle.once(self._demands)
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return ("preFilter", "preScore")
 
-    def _demands(self, cycle: Cycle) -> list[tuple[str, int]]:
-        # An overcommitted resource must not reject a pod that asks for none of it.
-        asked = [(name, amount) for name, amount in cycle.pod.requests.items() if amount and not self._ignores(name)]
-        return sorted(asked, key=lambda demand: (_ORDER.get(demand[0], len(_ORDER)), demand[0]))
+    def pre_filter(self, cycle: Cycle) -> None:
+        """Present because configurations may list the plugin at this point."""
+
+    def _checked(self, *resources: str) -> list[Requested]:
+        names = sorted(resources, key=lambda name: (_ORDER.get(name, len(_ORDER)), name))
+        return [Requested(name) for name in names if not self._ignores(name)]
 
     def _ignores(self, resource: str) -> bool:
         return is_extended(resource) and (
@@ -52,15 +57,25 @@ class NodeResourcesFit(Plugin):
         )
 
     def filter(self, cycle: Cycle, nodes: NodeView) -> Iterator[Rejection]:
-        limit = nodes.allocatable("pods")
-        full = nodes.totals(PodCount()) >= limit
-        yield Rejection("Too many pods", full, True, lambda position: f"it is at its limit of {limit[position]} pods")
-        for resource, amount in cycle.once(self._demands):
-            allocatable = nodes.allocatable(resource)
-            short = allocatable - nodes.totals(Requested(resource)) < amount
-            if np.count_nonzero(short):
-                detail = _Shortfall(nodes, resource, amount)
-                yield Rejection(f"Insufficient {resource}", short, allocatable >= amount, detail)
+        """While the smallest node would have room even if it were the fullest, no node needs comparing."""
+        if not len(nodes):
+            return
+        table, requests = nodes.table, cycle.pod.requests
+        (limits, least), counts = table.remember(capacity, "pods"), nodes.totals(POD_COUNT)
+        if highest(counts) >= least:
+            limit = nodes.take(limits)
+            yield Rejection(
+                "Too many pods", counts >= limit, True, lambda at: f"it is at its limit of {limit[at]} pods"
+            )
+        for tally in self._demands(*requests):
+            resource = tally.resource
+            # An overcommitted resource must not reject a pod that asks for none of it.
+            if amount := requests[resource]:
+                (by_row, least), used = table.remember(capacity, resource), nodes.totals(tally)
+                if least - highest(used) < amount:
+                    allocatable, detail = nodes.take(by_row), _Shortfall(nodes, resource, amount)
+                    resolvable = least >= amount or allocatable >= amount
+                    yield Rejection(f"Insufficient {resource}", allocatable - used < amount, resolvable, detail)
 
     def pre_score(self, cycle: Cycle, nodes: NodeView) -> None:
         """Present because configurations may list the plugin at this point."""
@@ -72,7 +87,10 @@ class NodeResourcesFit(Plugin):
         requests = pod.scored_requests
         if "resources" in pod.spec:  # In 1.34 this score overlooks the incoming pod's pod-level requests.
             requests = pod_requests(pod.obj, assume_missing=True, pod_level=False)
-        used = list(resource_scoring.usages(nodes, self._scored, requests, assume_missing=True))
+        return kept_scores(self._fullness, nodes, requests)
+
+    def _fullness(self, nodes: NodeView, requests: Amounts) -> Ints:
+        used = resource_scoring.usages(nodes, self._scored, requests, assume_missing=True)
         return self._strategy(used, len(nodes))
 
 

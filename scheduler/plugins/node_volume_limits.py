@@ -1,4 +1,4 @@
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ from kubesim.kube.resources import CLAIMS, CSI_NODES, STORAGE_CLASSES, VOLUME_AT
 from kubesim.scheduler.arrays import Mask, zeros
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import SKIP, Plugin, Rejection, Skip
+from kubesim.scheduler.plugin import SKIP, Rejection, Skip
 from kubesim.scheduler.plugins.attachments import (
     IN_TREE,
     AttachmentColumns,
@@ -40,7 +41,7 @@ def _by_volume(claim: Object) -> Iterable[Hashable]:
     return (name,) if (name := claim["spec"].get("volumeName")) else ()
 
 
-class NodeVolumeLimits(Plugin):
+class NodeVolumeLimits(SteadyPlugin):
     name = "NodeVolumeLimits"
     watches = (CSI_NODES, CLAIMS, VOLUMES, STORAGE_CLASSES, VOLUME_ATTACHMENTS)
     retry_on = (Trigger.POD_REMOVED, CSI_NODES, CLAIMS, VOLUME_ATTACHMENTS)
@@ -79,6 +80,9 @@ class NodeVolumeLimits(Plugin):
         if change.what == VOLUME_ATTACHMENTS:
             return change.new is None
         return change.what != CLAIMS or mounts(pod, change.new)
+
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return () if pod.shape.has_disks else EVERY_POINT
 
     def pre_filter(self, cycle: Cycle) -> Skip | None:
         return None if _attachable_count(cycle.pod.spec) else SKIP

@@ -1,20 +1,21 @@
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 import numpy as np
+import orjson
+from numpy.typing import NDArray
 
 from kubesim.kube import names
 from kubesim.kube.objects import Object, dig, is_terminating, labels_of
 from kubesim.kube.resources import SERVICES, Resource
-from kubesim.scheduler.arrays import Ints, Mask
+from kubesim.scheduler.arrays import Ints, Mask, highest, lowest
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import SteadyPlugin
 from kubesim.scheduler.handle import Handle
-from kubesim.scheduler.node_info import NodeInfo
-from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import MAX_NODE_SCORE, SKIP, Plugin, Rejection, Skip
-from kubesim.scheduler.plugins.node_matching import HARD_EFFECTS, REQUIRED, nodes_wanted, untolerated_counts
+from kubesim.scheduler.plugin import MAX_NODE_SCORE, SKIP, Rejection, Skip
+from kubesim.scheduler.plugins.node_matching import REQUIRED
 from kubesim.scheduler.plugins.spread_constraints import (
     HARD,
     OWNERS,
@@ -24,15 +25,15 @@ from kubesim.scheduler.plugins.spread_constraints import (
     default_constraints,
     own_constraints,
 )
+from kubesim.scheduler.plugins.spread_domains import Spread, domains_of, without_some_key
 from kubesim.scheduler.plugins.topology import label_differs, topology_of
 from kubesim.scheduler.pod_info import PodInfo
 
 SKEWED = "node(s) didn't match pod topology spread constraints"
 UNLABELLED = f"{SKEWED} (missing required label)"
-NO_DOMAIN = 2**31 - 1  # the count that stands for a domain that does not count
 
 
-class PodTopologySpread(Plugin):
+class PodTopologySpread(SteadyPlugin):
     name = "PodTopologySpread"
     watches = (SERVICES, *OWNERS.values())
     retry_on = (
@@ -50,13 +51,15 @@ class PodTopologySpread(Plugin):
         self._system_defaulted = args["defaultingType"] == "System"
         defaults = SYSTEM_DEFAULTS if self._system_defaulted else args.get("defaultConstraints") or ()
         self._defaults = {
-            action: [each for each in defaults if each["whenUnsatisfiable"] == action] for action in (HARD, SOFT)
+            action: orjson.dumps(chosen)
+            for action in (HARD, SOFT)
+            if (chosen := [each for each in defaults if each["whenUnsatisfiable"] == action])
         }
 
     def _constraints(self, pod: PodInfo, action: str) -> list[Constraint]:
         if pod.spec.get("topologySpreadConstraints"):
-            return own_constraints(pod, action)
-        return default_constraints(pod, self._defaults[action], self.handle.cache)
+            return pod.by_shape(own_constraints)[action]
+        return default_constraints(pod, self._defaults[action], self.handle.cache) if action in self._defaults else []
 
     def could_help(self, pod: PodInfo, change: Change) -> bool:
         what, old, new = change
@@ -73,136 +76,84 @@ class PodTopologySpread(Plugin):
             return any(_selects(each, old) != _selects(each, new) for each in constraints)
         return any(_selects(each, old) or _selects(each, new) for each in constraints)
 
-    def pre_filter(self, cycle: Cycle) -> Skip | None:
-        return None if cycle.once(self._spreads) else SKIP
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        if pod.spec.get("topologySpreadConstraints"):
+            return ("preFilter", "preScore")
+        return () if HARD in self._defaults else ("preFilter",)
 
-    def _spreads(self, cycle: Cycle) -> list["_Spread"]:
-        if not (constraints := self._constraints(cycle.pod, HARD)):
-            return []
-        complete = _with_every_key(cycle.table, constraints)
-        return [_Spread(cycle, each, _included(cycle, each, complete)) for each in constraints]
+    def pre_filter(self, cycle: Cycle) -> Skip | None:
+        return None if self._constraints(cycle.pod, HARD) else SKIP
+
+    def _spreads(self, cycle: Cycle) -> list[Spread]:
+        constraints = self._constraints(cycle.pod, HARD)
+        keys = tuple([each.key for each in constraints])
+        return [Spread(cycle, each, domains_of(cycle, each, keys, scoring=False)) for each in constraints]
 
     def filter(self, cycle: Cycle, nodes: NodeView) -> Iterator[Rejection]:
         spreads = cycle.once(self._spreads)
-        unlabelled, skewed = np.zeros((2, len(nodes)), np.bool_)
-        for spread in spreads:  # The first constraint that a node breaks gives its reason.
-            unlabelled |= ~(nodes.take(spread.topology.labelled) | skewed)
-            skewed |= spread.too_skewed(nodes) & ~unlabelled
 
         def detail(position: int) -> str:
             return "; ".join(filter(None, (spread.complaint(nodes, position) for spread in spreads)))
 
-        yield Rejection(UNLABELLED, unlabelled, False, detail)
+        unlabelled, skewed = None, np.zeros(len(nodes), np.bool_)
+        for spread in spreads:  # The first constraint that a node breaks gives its reason.
+            if not spread.topology.covers_all:
+                lacking = ~(nodes.take(spread.topology.labelled) | skewed)
+                unlabelled = lacking if unlabelled is None else unlabelled | lacking
+            skewed |= spread.too_skewed(nodes) if unlabelled is None else spread.too_skewed(nodes) & ~unlabelled
+        if unlabelled is not None:
+            yield Rejection(UNLABELLED, unlabelled, False, detail)
         yield Rejection(SKEWED, skewed, True, detail)
 
     def _preferences(self, cycle: Cycle) -> list[Constraint]:
         return self._constraints(cycle.pod, SOFT)
 
-    def _scored_rows(self, cycle: Cycle) -> Mask:
-        """The system's defaults also apply to nodes that lack a zone."""
-        lenient = self._system_defaulted and not cycle.pod.spec.get("topologySpreadConstraints")
-        return _with_every_key(cycle.table, () if lenient else cycle.once(self._preferences))
+    def _needed_keys(self, cycle: Cycle) -> tuple[str, ...]:
+        """The labels without which a node is not scored. The system's defaults also apply to nodes that lack a zone."""
+        if self._system_defaulted and not cycle.pod.spec.get("topologySpreadConstraints"):
+            return ()
+        keys = (each.key for each in cycle.once(self._preferences))
+        return tuple(key for key in keys if not topology_of(cycle.table, key).covers_all)
+
+    def _scored(self, cycle: Cycle, nodes: NodeView) -> Mask | None:
+        """None for all."""
+        keys = self._needed_keys(cycle)
+        return ~nodes.take(cycle.table.remember(without_some_key, keys)) if keys else None
 
     def pre_score(self, cycle: Cycle, nodes: NodeView) -> Skip | None:
         return None if cycle.once(self._preferences) else SKIP
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
         """How crowded the node's domains are: the lower the better."""
-        table, complete = cycle.table, cycle.once(self._scored_rows)
-        scored, crowding = nodes.take(complete), np.zeros(len(nodes))
+        table, scored, crowding = cycle.table, self._scored(cycle, nodes), np.zeros(len(nodes))
         for constraint in cycle.once(self._preferences):
             if constraint.key == names.HOSTNAME:
-                counts, domains = nodes.totals(constraint.counted), np.count_nonzero(scored)
+                domains = len(nodes) if scored is None else np.count_nonzero(scored)
+                crowds = _crowds(nodes.totals(constraint.counted), domains, constraint)
             else:
-                all_codes = table.categories(_label_or_blank, constraint.key).codes
-                by_row = table.placed.totals(constraint.counted) * _included(cycle, constraint, complete)
-                codes = nodes.take(all_codes)
-                counts = np.bincount(all_codes, by_row).take(codes)
-                domains = np.count_nonzero(np.bincount(codes[scored]))
-            labelled = nodes.take(topology_of(table, constraint.key).labelled)
-            crowding += (counts * math.log(domains + 2) + (constraint.max_skew - 1)) * labelled
-        return (crowding + 0.5).astype(np.int64) * scored
+                layout = domains_of(cycle, constraint, self._needed_keys(cycle), scoring=True)
+                codes = nodes.take(layout.codes)
+                domains = np.count_nonzero(np.bincount(codes if scored is None else codes[scored]))
+                crowds = _crowds(table.placed.sums(constraint.counted, layout.grouping), domains, constraint).take(
+                    codes
+                )
+            topology = topology_of(table, constraint.key)
+            crowding += crowds if topology.covers_all else crowds * nodes.take(topology.labelled)
+        rounded = (crowding + 0.5).astype(np.int64)
+        return rounded if scored is None else rounded * scored
 
     def normalize_score(self, cycle: Cycle, nodes: NodeView, scores: Ints) -> Ints:
-        scored = nodes.take(cycle.once(self._scored_rows))
-        if not (highest := int(scores.max())):
-            return scored * MAX_NODE_SCORE
-        normalized: Ints = MAX_NODE_SCORE * (highest + int(scores[scored].min()) - scores) // highest * scored
-        return normalized
-
-
-class _Spread:
-    """One hard constraint, and how its pods now lie over its domains."""
-
-    def __init__(self, cycle: Cycle, constraint: Constraint, included: Mask) -> None:
-        self.constraint, self._included = constraint, included
-        self.topology = topology = topology_of(cycle.table, constraint.key)
-        self._arriving = int(constraint.selected.weigh(cycle.pod))
-        self._counts = topology.sums(cycle.table.placed.totals(constraint.counted) * included)
-        eligible = np.zeros(len(self._counts), np.bool_)
-        eligible[topology.codes[included]] = True
-        self._domains = int(np.count_nonzero(eligible))
-        self._ranked = np.where(eligible, self._counts, NO_DOMAIN)
-        self._emptiest = int(self._ranked.argmin())
-
-    def _counts_and_minimum(self, nodes: NodeView) -> tuple[Ints, Ints | int]:
-        codes = nodes.take(self.topology.codes)
-        counts, minimum = self._counts.take(codes), int(self._ranked[self._emptiest])
-        if nodes.adjustments:
-            # kube-scheduler adds and removes every pod that the selector picks, even one that it had not counted.
-            counts = counts + nodes.change(self.constraint.selected) * nodes.take(self._included)
-        if self._domains < self.constraint.min_domains:
-            return counts, 0
-        if not nodes.adjustments:
-            return counts, minimum
-        runner_up = np.delete(self._ranked, self._emptiest).min(initial=NO_DOMAIN)
-        elsewhere = np.where(codes == self._emptiest, runner_up, minimum)
-        return counts, np.where(self._ranked.take(codes) < NO_DOMAIN, np.minimum(counts, elsewhere), minimum)
-
-    def too_skewed(self, nodes: NodeView) -> Mask:
-        counts, minimum = self._counts_and_minimum(nodes)
-        return counts - minimum > self.constraint.max_skew - self._arriving
-
-    def complaint(self, nodes: NodeView, position: int) -> str:
-        constraint, topology = self.constraint, self.topology
-        if not nodes.take(topology.labelled)[position]:
-            return f"it has no {constraint.key} label"
-        counts, minimums = self._counts_and_minimum(nodes)
-        count, minimum = int(counts[position]), int(np.broadcast_to(minimums, len(nodes))[position])
-        if (skew := count + self._arriving - minimum) <= constraint.max_skew:
-            return ""
-        code = int(nodes.take(topology.codes)[position])
-        if self._domains < constraint.min_domains:
-            eligible = f"{self._domains} {'is' if self._domains == 1 else 'are'} eligible"
-            floor = f"0, as minDomains is {constraint.min_domains} and only {eligible}"
+        scored = self._scored(cycle, nodes)
+        if most := highest(scores):
+            least = lowest(scores if scored is None else scores[scored])
+            normalized = (most + least - scores) * MAX_NODE_SCORE // most
         else:
-            others = np.where(np.arange(len(self._ranked)) == code, NO_DOMAIN, self._ranked)
-            floor = f"{topology.domain(int(others.argmin()))} with {minimum}"
-        return (
-            f"{topology.domain(code)} has {count} pod{'' if count == 1 else 's'} matching "
-            f"{str(constraint.selected.selector) or 'any labels'} and the minimum is {floor}: "
-            f"the skew would be {skew}, above maxSkew {constraint.max_skew}"
-        )
+            normalized = scores + MAX_NODE_SCORE
+        return normalized if scored is None else normalized * scored
 
 
-def _with_every_key(table: NodeTable, constraints: Sequence[Constraint]) -> Mask:
-    complete = np.ones(len(table), np.bool_)
-    for constraint in constraints:
-        complete &= topology_of(table, constraint.key).labelled
-    return complete
-
-
-def _included(cycle: Cycle, constraint: Constraint, rows: Mask) -> Mask:
-    """Those of the rows that the constraint's node inclusion policies let count."""
-    if constraint.honors_affinity:
-        rows = rows & nodes_wanted(cycle.table, cycle.pod.spec)
-    if constraint.honors_taints:
-        rows = rows & (untolerated_counts(cycle.table, cycle.pod.spec, HARD_EFFECTS) == 0)
-    return rows
-
-
-def _label_or_blank(node: NodeInfo, key: str) -> str:
-    return node.labels.get(key, "")
+def _crowds(counts: Ints, domains: int | np.integer, constraint: Constraint) -> NDArray[np.float64]:
+    return counts.astype(np.float64) * math.log(domains + 2) + float(constraint.max_skew - 1)
 
 
 def _selects(constraint: Constraint, pod: Object | None) -> bool:

@@ -1,6 +1,6 @@
 """How full a node would be with the pod on it, and the strategies that turn that into a score."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,13 +9,16 @@ import numpy as np
 
 from kubesim.kube.objects import Object
 from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts
-from kubesim.scheduler.arrays import Ints, Mask, zeros
+from kubesim.scheduler.arrays import Ints, Mask, lowest, zeros
+from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import MAX_NODE_SCORE
 from kubesim.scheduler.tallies import Requested, ScoredRequests, Tally
 
 ALWAYS_SCORED = ("cpu", "memory", "ephemeral-storage")
 MAX_SHAPE_SCORE = 10
+# NumPy takes a third less time over an array than over a Python number.
+_ZERO, _HUNDRED = np.array(0), np.array(MAX_NODE_SCORE)
 
 
 class Usage(NamedTuple):
@@ -34,20 +37,30 @@ def _tally_of(resource: str, assume_missing: bool) -> Tally:
     return ScoredRequests(resource) if assume_missing and resource in ASSUMED_REQUESTS else Requested(resource)
 
 
-def usages(nodes: NodeView, resources: Sequence[Object], requests: Amounts, *, assume_missing: bool) -> Iterator[Usage]:
+def capacity(table: NodeTable, resource: str) -> tuple[Ints, int]:
+    """The allocatable by row, and the least of them."""
+    allocatable = table.allocatable(resource)
+    return allocatable, lowest(allocatable) if len(allocatable) else 0
+
+
+def usages(nodes: NodeView, resources: Sequence[Object], requests: Amounts, *, assume_missing: bool) -> list[Usage]:
+    used = []
     for resource in resources:
         name = resource["name"]
         if (asked := requests.get(name, 0)) or name in ALWAYS_SCORED:
-            requested, allocatable = nodes.totals(_tally_of(name, assume_missing)) + asked, nodes.allocatable(name)
-            if np.count_nonzero(allocatable) == len(allocatable):
-                yield Usage(resource["weight"], requested, allocatable, allocatable, None)
+            by_row, least = nodes.table.remember(capacity, name)
+            requested, allocatable = nodes.totals(_tally_of(name, assume_missing)) + asked, nodes.take(by_row)
+            if least > 0 or np.count_nonzero(allocatable) == len(allocatable):
+                used.append(Usage(resource["weight"], requested, allocatable, allocatable, None))
             else:
-                yield Usage(resource["weight"], requested, allocatable, np.maximum(allocatable, 1), allocatable > 0)
+                divisor = np.maximum(allocatable, 1)
+                used.append(Usage(resource["weight"], requested, allocatable, divisor, allocatable > 0))
+    return used
 
 
 def _percent(part: Ints, usage: Usage) -> Ints:
     """Takes `part` for its own."""
-    part *= MAX_NODE_SCORE
+    part *= _HUNDRED
     part //= usage.divisor
     return part
 
@@ -64,7 +77,11 @@ def _weighted_mean(used: Sequence[Usage], size: int, score: Callable[[Usage], In
 
 
 def least_allocated(used: Sequence[Usage], size: int) -> Ints:
-    return _weighted_mean(used, size, lambda each: _percent(np.maximum(each.allocatable - each.requested, 0), each))
+    return _weighted_mean(used, size, _free_share)
+
+
+def _free_share(usage: Usage) -> Ints:
+    return _percent(np.maximum(usage.allocatable - usage.requested, _ZERO), usage)
 
 
 def _utilization(usage: Usage) -> Ints:

@@ -6,7 +6,8 @@ from itertools import islice
 import numpy as np
 
 from kubesim.kube.objects import Object, labels_of
-from kubesim.scheduler.arrays import Ints, Mask
+from kubesim.scheduler.arrays import Ints, Mask, highest
+from kubesim.scheduler.ledger import Grouping
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.tallies import Tally
@@ -23,15 +24,24 @@ class Topology:
         self.values = column.values
         self.codes = column.codes.copy()
         self.labelled: Mask = ~column.among((None,))
-
-    def sums(self, by_row: Ints) -> Ints:
-        """By code."""
-        return np.bincount(self.codes, by_row, len(self.values)).astype(np.int64)
+        self.covers_all = bool(self.labelled.all())
+        self._grouping = Grouping(self.codes, len(self.values))
+        self._one_node_each = np.bincount(self.codes[self.labelled]).max(initial=0) <= 1  # as with host names
 
     def around(self, nodes: NodeView, tally: Tally) -> Ints:
-        """The tally over each node's domain, and 0 for a node that is in none."""
-        totals = self.sums(nodes.table.placed.totals(tally)).take(nodes.take(self.codes))
-        return (totals + nodes.change(tally) if nodes.adjustments else totals) * nodes.take(self.labelled)
+        """The tally over each node's domain, and 0 for a node that is in none. Do not change the result."""
+        if self._one_node_each:
+            totals = nodes.totals(tally)
+        else:
+            totals = nodes.table.placed.sums(tally, self._grouping).take(nodes.take(self.codes))
+            if nodes.adjustments:
+                totals += nodes.change(tally)
+        return totals if self.covers_all else totals * nodes.take(self.labelled)
+
+    def holds_any(self, table: NodeTable, tally: Tally) -> bool:
+        """Whether the tally counts any pod that is in a domain."""
+        totals = table.placed.totals(tally)
+        return len(totals) > 0 and highest(totals if self.covers_all else totals * self.labelled) > 0
 
     def domain(self, code: int) -> str:
         return f"{self.key}={self.values[code]}"
@@ -51,7 +61,7 @@ class Topology:
 
 
 def topology_of(table: NodeTable, key: str) -> Topology:
-    return table.remember((Topology, key), lambda: Topology(table, key))
+    return table.remember(Topology, key)
 
 
 def label_differs(old: Object | None, new: Object | None, key: str) -> bool:

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 
 import numpy as np
@@ -20,9 +20,10 @@ from kubesim.kube.writes import Write
 from kubesim.scheduler.arrays import Ints, zeros
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
 from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import SKIP, Plugin, Refusal, Rejection, Skip, Wait
+from kubesim.scheduler.plugin import SKIP, Refusal, Rejection, Skip, Wait
 from kubesim.scheduler.plugins.claims import claim_keys, claim_not_found, foreign_claim, mounted_claims, mounts
 from kubesim.scheduler.plugins.volume_plan import VolumePlan
 from kubesim.scheduler.plugins.volume_pools import is_free
@@ -32,7 +33,7 @@ from kubesim.scheduler.pod_info import PodInfo
 TIMED_OUT = "binding volumes: context deadline exceeded"
 
 
-class VolumeBinding(Plugin):
+class VolumeBinding(SteadyPlugin):
     name = "VolumeBinding"
     watches = (CLAIMS, VOLUMES, STORAGE_CLASSES, CSI_DRIVERS, CSI_CAPACITIES)
     retry_on = (Trigger.NODE_LABELS, Trigger.POD_REMOVED, *watches)
@@ -85,6 +86,9 @@ class VolumeBinding(Plugin):
                 return Refusal("pod has unbound immediate PersistentVolumeClaims")
         return list(claims.values())
 
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return ("preScore",) if pod.shape.has_disks else EVERY_POINT
+
     def pre_filter(self, cycle: Cycle) -> Refusal | Skip | None:
         claims = cycle.once(self._claims) if "volumes" in cycle.pod.spec else []
         return claims if isinstance(claims, Refusal) else None if claims else SKIP
@@ -109,7 +113,7 @@ class VolumeBinding(Plugin):
         return zeros(len(nodes))
 
     def reserve(self, cycle: Cycle, node: str) -> Refusal | None:
-        if "volumes" not in cycle.pod.spec:
+        if not cycle.pod.shape.has_disks:
             return None
         claims = self._claims(cycle)  # Afresh: the cluster may have changed while an extender was asked.
         if isinstance(claims, Refusal):

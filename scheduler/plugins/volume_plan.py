@@ -12,7 +12,7 @@ from kubesim.kube.selectors import Requirement
 from kubesim.kube.volumes import class_of, is_fully_bound, request_of
 from kubesim.scheduler.arrays import Ints, Mask
 from kubesim.scheduler.plugins.node_matching import nodes_named
-from kubesim.scheduler.plugins.volume_pools import nodes_meeting_any, reach_of
+from kubesim.scheduler.plugins.volume_pools import nodes_meeting_any, nodes_out_of, reach_of
 from kubesim.scheduler.plugins.volume_promises import Storage
 
 UNREACHABLE = "node(s) didn't match PersistentVolume's node affinity"
@@ -54,7 +54,9 @@ class VolumePlan:
         if (volume := self._cache.get(VOLUMES, claim["spec"]["volumeName"])) is None:
             return Obstacle(VOLUME_GONE, self._everywhere, f"{subject}, which does not exist")
         reach = reach_of(volume)
-        return Obstacle(UNREACHABLE, ~nodes_meeting_any(self._table, reach), f"{subject}, which needs {_either(reach)}")
+        return Obstacle(
+            UNREACHABLE, self._table.remember(nodes_out_of, reach), f"{subject}, which needs {_either(reach)}"
+        )
 
     def _serve(self, claims: Sequence[Object]) -> Iterator[Obstacle]:
         open_claims = []

@@ -35,9 +35,17 @@ def reach_of(volume: Object) -> Reach:
     return ((),) if required is None else tuple(term.on_labels for term in node_terms(required) if not term.is_empty)
 
 
+def nodes_out_of(table: NodeTable, reach: Reach) -> Mask:
+    return ~nodes_meeting_any(table, reach)
+
+
+def _rows_by_reach(table: NodeTable) -> dict[Reach, Ints]:
+    return {}
+
+
 def _pairs(table: NodeTable, places: Sequence[Reach]) -> tuple[Ints, Ints]:
     """Every pair of a place's number and a row that reaches it."""
-    known: dict[Reach, Ints] = table.remember(_pairs, dict)
+    known = table.remember(_rows_by_reach)
     for place in places:
         if place not in known:
             known[place] = np.flatnonzero(nodes_meeting_any(table, place))

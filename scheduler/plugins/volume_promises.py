@@ -35,6 +35,14 @@ def _by_class(report: Object) -> Iterable[Hashable]:
     return (report["storageClassName"],)
 
 
+def _pools_by_class(table: NodeTable) -> dict[str, Pool]:
+    return {}
+
+
+def _capacities_by_class(table: NodeTable) -> dict[str, Capacities]:
+    return {}
+
+
 class Promises:
     def __init__(self) -> None:
         self.by_claim: dict[Key, Promise] = {}
@@ -55,7 +63,7 @@ class Storage:
 
     @property
     def _pools(self) -> dict[str, Pool]:
-        return self.table.remember(Storage, dict)
+        return self.table.remember(_pools_by_class)
 
     def pool(self, class_name: str) -> Pool:
         if (pool := self._pools.get(class_name)) is None:
@@ -66,7 +74,7 @@ class Storage:
 
     @property
     def _capacities(self) -> dict[str, Capacities]:
-        return self.table.remember(Capacities, dict)
+        return self.table.remember(_capacities_by_class)
 
     def capacities(self, class_name: str) -> Capacities:
         if class_name not in self._capacities:

@@ -1,4 +1,4 @@
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from kubesim.kube.objects import Object
@@ -7,8 +7,9 @@ from kubesim.kube.volumes import claim_names
 from kubesim.scheduler.arrays import zeros
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import SKIP, Plugin, Refusal, Rejection, Skip
+from kubesim.scheduler.plugin import SKIP, Refusal, Rejection, Skip
 from kubesim.scheduler.plugins.claims import Mounting, claim_keys, claim_not_found, mounts, named_claims
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Tag, Tally
@@ -64,7 +65,7 @@ def _disk_names(pod: PodInfo) -> Iterable[Hashable]:
     return dict.fromkeys(disk.name for disk in _disks(pod.spec))
 
 
-class VolumeRestrictions(Plugin):
+class VolumeRestrictions(SteadyPlugin):
     name = "VolumeRestrictions"
     watches = (CLAIMS,)
     retry_on = (Trigger.POD_REMOVED, Trigger.NODE_REMOVED, CLAIMS)
@@ -78,6 +79,9 @@ class VolumeRestrictions(Plugin):
                 (namespace, name) in own_claims for name in claim_names(gone)
             )
         return True
+
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return () if pod.shape.has_disks else EVERY_POINT
 
     def pre_filter(self, cycle: Cycle) -> Refusal | Skip | None:
         pod = cycle.pod

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,10 @@ from kubesim.kube.resources import CLAIMS, STORAGE_CLASSES, VOLUMES
 from kubesim.kube.volumes import class_of, waits_for_consumer
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_view import NodeView
-from kubesim.scheduler.plugin import SKIP, Plugin, Refusal, Rejection, Skip
+from kubesim.scheduler.plugin import SKIP, Refusal, Rejection, Skip
 from kubesim.scheduler.plugins.claims import claim_not_found, mounts, named_claims
 from kubesim.scheduler.pod_info import PodInfo
 
@@ -25,7 +26,7 @@ class _Location(NamedTuple):
     values: list[str]
 
 
-class VolumeZone(Plugin):
+class VolumeZone(SteadyPlugin):
     """Honours the zone and region labels of bound volumes, which are older than their node affinity."""
 
     name = "VolumeZone"
@@ -59,6 +60,9 @@ class VolumeZone(Plugin):
         if (storage_class := self.handle.cache.get(STORAGE_CLASSES, class_name)) is None:
             return Refusal(f'storageclass.storage.k8s.io "{class_name}" not found')
         return None if waits_for_consumer(storage_class) else Refusal("PersistentVolume had no name")
+
+    def steady_at(self, pod: PodInfo) -> Collection[str]:
+        return () if pod.shape.has_disks else EVERY_POINT
 
     def pre_filter(self, cycle: Cycle) -> Refusal | Skip | None:
         locations = cycle.once(self._locations) if "volumes" in cycle.pod.spec else []

@@ -27,7 +27,7 @@ def test_a_scheduler_that_saw_every_change_judges_like_a_new_one(seed):
     assert sorted(table.names) == sorted(name_of(each) for each in world.sim.list(NODES))
     assert sorted(table.search_order) == list(range(len(table)))
     assert len(table.placed._columns) > 10
-    for tally in list(table.placed._columns):
+    for tally in [column.tally for column in table.placed._columns.values()]:
         recount = [sum(map(tally.weigh, table.placed.on(name))) for name in table.names]
         assert table.placed.totals(tally).tolist() == recount, tally
 

@@ -23,9 +23,7 @@ def fresh_scheduler(sim):
 
 
 def cycle_for(scheduler, stored_pod):
-    return Cycle(
-        PodInfo(stored_pod), scheduler.setup.profiles["default-scheduler"], scheduler.table, scheduler.invoker, 0
-    )
+    return Cycle(PodInfo(stored_pod), scheduler.setup.profiles["default-scheduler"], scheduler.table, 0)
 
 
 def objections(cycle, nodes):

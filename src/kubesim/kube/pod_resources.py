@@ -73,12 +73,14 @@ def resized_containers(pod: Object) -> dict[str, Object]:
     status = pod.get("status", EMPTY)
     if "containerStatuses" not in status:
         return {}
-    asked = {each["name"]: each["resources"].get("requests") for each in all_containers(pod["spec"])}
-    return {
-        each["name"]: each
-        for each in (*status["containerStatuses"], *status.get("initContainerStatuses", ()))
-        if "resources" in each and each["resources"].get("requests") != asked.get(each["name"])
-    }
+    spec = pod["spec"]
+    asked, resized = {}, {}
+    for container in (*spec.get("initContainers", ()), *(spec.get("containers") or ())):
+        asked[container["name"]] = container["resources"].get("requests")
+    for each in (*status["containerStatuses"], *status.get("initContainerStatuses", ())):
+        if "resources" in each and each["resources"].get("requests") != asked.get(each["name"]):
+            resized[each["name"]] = each
+    return resized
 
 
 def pod_requests(pod: Object, *, assume_missing: bool = False, pod_level: bool = True) -> Amounts:

@@ -6,7 +6,6 @@ import pytest
 
 from kubesim.scheduler.config.plugin_args import fit_problems
 from kubesim.scheduler.cycle import Cycle
-from kubesim.scheduler.invocation import Invoker
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView
@@ -40,7 +39,7 @@ def test_least_allocated(case):
         table.put(NodeInfo({"metadata": {"name": f"n{number}"}, "spec": {}, "status": status}))
         for index, containers in enumerate(node["pods"]):
             table.placed.add(pod_of(f"p{number}-{index}", containers), f"n{number}")
-    cycle = Cycle(pod_of("p", case["containers"]), Profile("test", {}, {"filter": []}, {}), table, Invoker(), 0)
+    cycle = Cycle(pod_of("p", case["containers"]), Profile("test", {}, {"filter": []}, {}), table, 0)
     plugin = NodeResourcesFit(args, None)
     if expected.get("scoreError"):
         with pytest.raises(ValueError, match="resources not found"):
