@@ -187,7 +187,7 @@ def test_the_commands_ask_a_running_simulator_without_changing_it(live, tmp_path
     small = saved(tmp_path / "small.json", make_pod("small", cpu="1"))
     assert live.kubesim("capacity", "--pod", small, "-ocsv").stdout.split() == ["NODE,COPIES", "a,1", "b,1"]
     drained = live.kubesim("drain", "--node=a", f"--report={tmp_path / 'r.html'}")
-    assert (drained.returncode, "1 moved, 2 stranded" in drained.stdout) == (1, True)
+    assert (drained.returncode, "1 pod moved, 2 pods stranded" in drained.stdout) == (1, True)
     assert "2 stranded" in (tmp_path / "r.html").read_text()
     assert live.call("GET", "/api/v1/pods") == before
 
