@@ -88,7 +88,7 @@ class Link:
             rest = {"listed": self._listed, "results": self._results, "questions": self._questions}
             self._results, self._questions = [], []
         self._sent += 1
-        return b"".join([b'{"changes":[', *self._encoded(taken), b"],", orjson.dumps(rest)[1:]])
+        return b"".join([*self._encoded(taken), orjson.dumps(rest)])
 
     def _encoded(self, changes: list[tuple[bytes, Record]]) -> list[bytes]:
         texts, parts = self._texts, list[bytes]()
@@ -98,9 +98,7 @@ class Link:
                 text = record.json_for_components()
                 if others_follow:
                     texts[record] = text
-            parts += (opening, text, b"],")
-        if parts:
-            parts[-1] = b"]"
+            parts += (opening, text, b"]\n")
         if not others_follow or len(texts) > MAX_SHARED_TEXTS:
             texts.clear()
         return parts

@@ -18,7 +18,7 @@ import urllib.request
 from pathlib import Path
 
 from benchmarks.dumps import cluster_objects, write_json_list, write_yaml_list
-from benchmarks.throughput import kubesim
+from benchmarks.throughput import kubesim, usage
 
 KUBESIM = [sys.executable, "-m", "kubesim"]
 
@@ -40,9 +40,10 @@ def measure(form: str, nodes: int, pods: int) -> None:
             command = [*KUBESIM, "import", "-f", path, "-o", "json", "--server", target.url]
             process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
             summary = json.load(process.stdout)
-            command_peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+            used = os.wait4(process.pid, 0)[2]
             subprocess.run([*KUBESIM, "settle", "--server", target.url], check=True)
-            seconds, peaks = time.monotonic() - began, [*peaks_mib(target.pids[0]), command_peak]
+            seconds, peaks = time.monotonic() - began, [*peaks_mib(target.pids[0]), used.ru_maxrss / 1024]
+            cpu = {"command": used.ru_utime + used.ru_stime, **usage(target.pids)[0]}
             with urllib.request.urlopen(f"{target.url}/api/v1/pods?limit=1") as response:
                 stored = json.load(response)["metadata"]["remainingItemCount"] + 1
         if summary["kinds"]["Pod"]["restored"] != pods or stored != pods or summary["skipped"]:
@@ -50,7 +51,8 @@ def measure(form: str, nodes: int, pods: int) -> None:
         size = path.stat().st_size / 2**20
         print(
             f"{form} {nodes:5} nodes {pods:7} pods {size:6.0f} MiB file {seconds:6.1f} s {pods / seconds:5.0f} pods/s "
-            f"{sum(peaks):5.0f} MiB ({' + '.join(f'{each:.0f}' for each in peaks)})",
+            f"{sum(peaks):5.0f} MiB ({' + '.join(f'{each:.0f}' for each in peaks)}); "
+            f"CPU s: {', '.join(f'{name} {each:.1f}' for name, each in cpu.items())}",
             flush=True,
         )
 

@@ -40,10 +40,11 @@ class LinkDriver(Driver):
         async for message in self._socket:
             if message.type is not aiohttp.WSMsgType.BINARY:
                 return
-            frame = orjson.loads(message.data)
+            *changes, rest = message.data.split(b"\n")
             observe, watched = self.observe, self.watched
-            for name, deleted, obj in frame["changes"]:
+            for name, deleted, obj in map(orjson.loads, changes):
                 observe(watched[name], obj, deleted)
+            frame = orjson.loads(rest)
             for status in frame["results"]:
                 self.finish(self._awaiting.popleft(), ApiError.from_status(status) if status else None)
             self.listed = frame["listed"]

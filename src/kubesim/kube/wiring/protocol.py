@@ -1,13 +1,14 @@
 """The link: one WebSocket that carries a component's changes, writes and answers, all in order.
 
-Each frame is a JSON object. From the server:
+A frame from the server has a line of `[resource name, deleted, object]` for each change to a watched resource, in
+order of revision. Parsing one at a time keeps it in the processor's cache, which halves its cost. The last line is an
+object:
 
-    changes    [[resource name, deleted, object], ...] for every watched resource, in order of revision
     listed     how many of the resources asked for have now been sent whole
     results    one for each write, in order: null, or a Status. A write's changes never come after its result
     questions  [[id, question, arguments], ...]
 
-From the component:
+A frame from the component is one object:
 
     watch      [Resource, ...]
     writes     [[verb, apiVersion, plural, namespace, name, body, subresource, patch type, finished], ...]

@@ -169,7 +169,7 @@ class Importer:
         if "list" not in strategy.discovery[""]["verbs"]:
             return self._skip(item, "objects of this kind are not stored")
         try:
-            obj, dropped = restoring.decode_leniently(strategy, item.obj)
+            obj, dropped, fingerprint = restoring.decode_leniently(strategy, item.obj)
         except (Mismatch, ApiError) as problem:
             return self._skip(item, str(problem), refused=True)
         metadata = obj["metadata"]
@@ -184,16 +184,16 @@ class Importer:
             self._missing_replica_sets.see(obj)
             if not item.exact:
                 self._missing_classes.see(obj)
-        self._prepare(strategy, obj, item.exact)
+        restoring.stop_mirroring(obj) if item.exact else restoring.mark(obj, fingerprint, self.options)
+        self._prepare(strategy, obj)
         stored = strategy.to_storage(obj)
         packed = Packed.of(stored, strategy.index_terms(stored))
         self._staged.setdefault(strategy.storage, {})[packed.key] = _Staged(
             obj["kind"], packed, metadata["uid"], outcome
         )
 
-    def _prepare(self, strategy: Strategy, obj: Object, exact: bool) -> None:
+    def _prepare(self, strategy: Strategy, obj: Object) -> None:
         metadata = obj["metadata"]
-        restoring.stop_mirroring(obj) if exact else restoring.mark(obj, self.options)
         key = metadata.get("namespace", ""), metadata["name"]
         if "creationTimestamp" in metadata:
             self.newest_time = max(self.newest_time, parse_timestamp(metadata["creationTimestamp"]))

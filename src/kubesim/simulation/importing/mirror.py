@@ -37,10 +37,10 @@ def mirror(server: ApiServer, body: Object, deleted: bool, profiles: Collection[
     if deleted:  # One that a watch missed is known only by its name and UID.
         return
     try:
-        obj, _ = restoring.decode_leniently(strategy, body)
+        obj, _, fingerprint = restoring.decode_leniently(strategy, body)
     except Mismatch as mismatch:
         raise ApiError.bad_request(f"{body['kind']} {name}: {mismatch}") from None
-    restoring.mark(obj, _MIRRORING)
+    restoring.mark(obj, fingerprint, _MIRRORING)
     if strategy.storage == PODS.name:
         _keep_our_placement(obj, ours if same else None, profiles)
     stored = strategy.to_storage(obj)

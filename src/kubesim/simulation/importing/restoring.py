@@ -4,9 +4,7 @@ import re
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any
-
-import orjson
+from typing import Any, NamedTuple
 
 from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch
@@ -31,9 +29,14 @@ def came_from_cluster(obj: Object) -> bool:
     return obj["kind"] == "Pod" and type(dig(obj, "spec", "priority")) is int
 
 
-def decode_leniently(strategy: Strategy, body: Object) -> tuple[Object, list[str]]:
-    """Also the paths of what was dropped: other versions' fields, and values (often redacted) of the wrong type."""
-    if len(limits.encoded(body)) > limits.MAX_BODY_BYTES:
+class Decoded(NamedTuple):
+    obj: Object
+    dropped: list[str]  # the paths of other versions' fields, and of values (often redacted) of the wrong type
+    fingerprint: str  # the value of the restored mark, by which a later import knows that it brings the same content
+
+
+def decode_leniently(strategy: Strategy, body: Object) -> Decoded:
+    if len(text := limits.encoded(body)) > limits.MAX_BODY_BYTES:
         raise limits.too_large()
     dropped: list[str] = []
     try:
@@ -50,7 +53,7 @@ def decode_leniently(strategy: Strategy, body: Object) -> tuple[Object, list[str
         raise ApiError.bad_request(flaw)
     if strategy.counts_generations:
         obj["metadata"].setdefault("generation", 1)
-    return obj, [*dropped, *(_INDEX.sub("", path) for path in unknown)]
+    return Decoded(obj, [*dropped, *(_INDEX.sub("", path) for path in unknown)], f"{zlib.crc32(text):08x}")
 
 
 def _readable(value: Any, path: str, decode: Callable[[Any], object], dropped: list[str]) -> Any:
@@ -84,25 +87,20 @@ def _mismatch(decode: Callable[[Any], object], value: Any) -> Mismatch | None:
     return None
 
 
-def fingerprint(obj: Object) -> str:
-    """The value of the restored mark, by which a later import knows that it brings the same content."""
-    return f"{zlib.crc32(orjson.dumps(obj)):08x}"
-
-
 def _own_annotations(obj: Object) -> dict[str, str]:
     """Decoded objects may share what lies below their metadata, spec and status."""
     annotations = obj["metadata"]["annotations"] = dict(annotations_of(obj))
     return annotations
 
 
-def mark(obj: Object, options: ImportOptions) -> None:
-    kind, version = obj["kind"], fingerprint(obj)
+def mark(obj: Object, fingerprint: str, options: ImportOptions) -> None:
+    kind = obj["kind"]
     if kind == "Event":
         return
     annotations = _own_annotations(obj)
     for name in marks.MARKS:
         annotations.pop(name, None)
-    annotations[marks.RESTORED] = version
+    annotations[marks.RESTORED] = fingerprint
     if options.mirror:
         annotations[marks.MIRRORED] = "true"
     elif _starts_dormant(obj, options):

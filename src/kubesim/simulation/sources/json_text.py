@@ -10,7 +10,7 @@ import orjson
 from kubesim.kube.objects import Object
 from kubesim.kube.yaml_text import Piece, Readable, Split
 
-CHUNK = 4 * 2**20
+CHUNK = 2**20
 MAX_ITEM_CHARACTERS = 64 * 2**20
 # `kubectl cluster-info dump` puts each container's log between its lists.
 LOG_START, LOG_END = "==== START logs for ", "==== END logs for "
@@ -103,7 +103,11 @@ class _Cursor:
 
         orjson is three times as quick as `json`, but must be told where a value ends. A wrong guess is not JSON.
         """
-        end = self._text.find(self._seam, self._at, self._at + _LONGEST_GUESSED) + 1 if self._seam else 0
+        if not self._seam:
+            return None
+        if len(self._text) - self._at < _LONGEST_GUESSED:
+            self._read_more()
+        end = self._text.find(self._seam, self._at, self._at + _LONGEST_GUESSED) + 1
         try:
             value: Object | None = orjson.loads(self._text[self._at : end]) if end else None
         except orjson.JSONDecodeError:
