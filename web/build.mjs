@@ -7,7 +7,8 @@ const outdir = "../src/kubesim/static";
 rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: [{ in: "src/main.tsx", out: "app" }, "src/index.html", "src/icon.svg"],
-  loader: { ".html": "copy", ".svg": "copy" },
+  loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+  assetNames: "font",
   bundle: true,
   minify: true,
   format: "esm",

@@ -14,15 +14,22 @@ from kubesim.simulation.overview import overview_of
 routes = web.RouteTableDef()
 
 BUNDLE = Path(__file__).parents[2] / "static"
-ASSETS = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml", "licenses.txt": "text/plain"}
+ASSETS = {
+    "app.js": "text/javascript; charset=utf-8",
+    "app.css": "text/css; charset=utf-8",
+    "font.woff2": "font/woff2",
+    "icon.svg": "image/svg+xml",
+    "licenses.txt": "text/plain; charset=utf-8",
+}
 NOT_BUILT = (
     "The web page has not been built. Run `pip install -e .` in the checkout, then reload. The API is running.\n"
 )
 HEADERS = {"Cache-Control": "no-cache", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
 # The nonce is for the one style sheet that the editor makes.
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self'; font-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
 )
 
 
@@ -69,4 +76,4 @@ async def overview(request: web.Request) -> web.WebSocketResponse:
 async def asset(request: web.Request) -> web.FileResponse:
     if (name := request.match_info["name"]) not in ASSETS:
         raise ApiError.no_such_path()
-    return web.FileResponse(BUNDLE / name, headers={**HEADERS, "Content-Type": f"{ASSETS[name]}; charset=utf-8"})
+    return web.FileResponse(BUNDLE / name, headers={**HEADERS, "Content-Type": ASSETS[name]})
