@@ -16,6 +16,7 @@ VIEWS = {
     "map": ".card",
     "map?as=heat": "canvas",
     "map?open=pods/default/cache": ".scores",
+    "map?as=heat&open=pods/default/cache": ".scores",
     "map?open=pods/default/train": ".suggestions",
     "pods?open=pods/default/db&tab=edit": ".cm-line",
     "pods?open=pods/default/train&tab=events": ".timeline li",
@@ -26,7 +27,7 @@ VIEWS = {
 }
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 1440), ("light", 390)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 1440), ("light", 390), ("dark", 390)])
 def test_axe_finds_nothing_serious_and_nothing_is_wider_than_the_window(demo, scheme, width):
     if not AXE.exists():
         pytest.skip("needs axe-core; `npm ci` in web/ installs it")
@@ -70,6 +71,13 @@ def test_the_keyboard_alone_finds_opens_and_closes_a_pod(demo):
     expect(demo.page.get_by_role("tab", selected=True)).to_have_text("Overview")
     keyboard.press("Escape")
     expect(demo.link("web-2")).to_be_focused()
+
+
+def test_the_typeface_comes_with_the_page(user):
+    user.visit("map")
+    assert user.page.evaluate("async () => (await document.fonts.load('1em Inter')).map(each => each.status)") == [
+        "loaded"
+    ]
 
 
 def test_the_chosen_theme_outlives_a_reload(user):

@@ -21,7 +21,7 @@ def test_the_bars_tables_and_map_show_the_schedulers_numbers(demo):
         f"{plugin}: {count}": count for plugin, count in points.items() if count
     }
     expect(demo.card(best["name"])).to_contain_text(f"Chosen{best['total']} points")
-    expect(demo.card("gpu-1")).to_contain_text("TaintToleration")
+    expect(demo.card("gpu-1")).to_contain_text("untolerated taint")
 
     first_row = demo.panel.locator("tbody tr").first.get_by_role("cell")
     expect(first_row).to_have_text([str(each) for each in (best["total"], *points.values())])
@@ -54,7 +54,13 @@ def test_the_decision_stays_as_it_was_left_and_its_last_column_is_reachable(demo
 def test_a_pending_pod_has_reasons_and_a_change_that_places_it(demo):
     demo.visit("map?open=pods/default/train")
     expect(demo.panel.locator(".tally")).to_have_text(["1 node", "5 nodes", "5 nodes"])
+    expect(demo.card("general-1").locator(".verdict li")).to_have_text(
+        ["needs pool=gpu", "Insufficient nvidia.com/gpu"]
+    )
     demo.page.get_by_role("button", name="Try it: Tolerate the taint dedicated=gpu").click()
+    expect(demo.dialog.locator("ins, del")).to_have_text(
+        ["+ - key: dedicated", "+ operator: Equal", "+ value: gpu", "+ effect: NoSchedule"]
+    )
     demo.confirm("Apply")
     expect(demo.panel.get_by_role("heading", name="Placed on gpu-1")).to_be_visible()
     expect(demo.panel.locator(".timeline .badge")).to_have_text(["scheduled", "unschedulable"])
@@ -77,6 +83,8 @@ def test_a_change_that_needs_a_new_pod_replaces_it(user):
     user.add(make_node("a"), make_pod("big", "9"))
     user.visit("map?open=pods/default/big")
     user.page.get_by_role("button", name="Try it: Lower").click()
+    expect(user.dialog.locator("del")).to_contain_text(['cpu: "9"'])
+    expect(user.dialog.locator("ins")).to_contain_text(['cpu: "4"'])
     user.confirm("Apply")
     expect(user.card("a").locator(".meter").first).to_have_text("CPU4 / 4")
     expect(user.panel.get_by_role("heading", name="Placed on a")).to_be_visible()
@@ -94,8 +102,30 @@ def test_a_refused_configuration_stays_in_the_editor_and_a_good_one_runs(demo):
     demo.write("percentageOfNodesToScore: 70\n")
     demo.live.call("POST", CONFIGURATION, {"percentageOfNodesToScore": 30})
     demo.button("Apply").click()
-    expect(demo.remarks).to_contain_text("changed while you were editing")
+    expect(demo.page.get_by_role("alert")).to_contain_text("changed while you were editing")
     assert demo.live.call("GET", CONFIGURATION)["percentageOfNodesToScore"] == 30
     demo.button("Apply").click()
     expect(demo.page.get_by_role("log")).to_contain_text("runs the new configuration")
     assert demo.live.call("GET", CONFIGURATION)["percentageOfNodesToScore"] == 70
+
+
+def test_every_example_configuration_runs_and_filling_up_does_so(user):
+    user.add(make_node("busy"), make_node("idle"), make_pod("first", "2", nodeName="busy"))
+    user.visit("scheduler")
+    examples = user.page.get_by_label("Start from")
+    expect(examples).to_be_visible()
+    placed = {}
+    for number, name in enumerate(examples.locator("option").all_inner_texts()[1:]):
+        examples.select_option(name)
+        with user.page.expect_response(lambda response: response.request.method == "POST") as applied:
+            user.button("Apply").click()
+        assert applied.value.status == 202
+        expect(examples).to_have_value("")
+        user.add(make_pod(f"p{number}", "100m"))
+        placed[name] = user.pod(f"p{number}")["spec"]["nodeName"]
+    assert placed == {
+        "The defaults": "idle",
+        "Fill nodes up": "busy",
+        "Score every node": "idle",
+        "Two profiles": "idle",
+    }

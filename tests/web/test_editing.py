@@ -24,9 +24,11 @@ spec:
 
 def test_every_template_is_accepted(user):
     user.visit("map?create=Pod")
-    for kind in user.page.get_by_label("Template").locator("option").all_inner_texts():
+    expect(user.editor).to_be_visible()
+    for template in user.page.get_by_label("Template").locator("option").all_inner_texts():
+        kind = template.split()[0]
         user.link("Create").click()
-        user.page.get_by_label("Template").select_option(kind)
+        user.page.get_by_label("Template").select_option(template)
         expect(user.editor).to_contain_text(f"kind: {kind}metadata")
         user.button("Create").click()
         expect(user.page.get_by_role("log")).to_contain_text(f"Created {kind} ")
@@ -36,10 +38,12 @@ def test_every_template_is_accepted(user):
 
 def test_errors_are_shown_at_their_field_and_the_text_is_kept(user):
     user.visit("map?create=Pod")
+    labelled = BAD_POD.replace("-1", "1").replace("name: mine", "name: mine, labels: {a: fine, b: not valid}")
     cases = [
         (BAD_POD, "cpu: -1", "must be greater than or equal to 0"),
         (BAD_POD.replace("image:", "imag:"), "imag: app", 'unknown field "spec.containers[0].imag"'),
         (textwrap.indent(BAD_POD, "  "), "cpu: -1", "must be greater than or equal to 0"),
+        (labelled, "b: not valid", "a valid label must be"),
         (BAD_POD.replace("kind: Pod", "kind: Pot"), "kind: Pot", "Not a kind of v1"),
         (f"{BAD_POD}kind: Pod\n", "k", "keys must be unique"),
     ]
@@ -69,7 +73,10 @@ def test_a_concurrent_change_is_never_overwritten(demo):
     demo.rewrite("app: db", "app: mine")
     demo.live.call("PATCH", f"{PODS}/db", {"metadata": {"labels": {"app": "theirs", "team": "b"}}})
     demo.button("Save").click()
-    expect(demo.remarks).to_contain_text("Not saved")
+    expect(demo.panel.get_by_role("alert")).to_contain_text("Not saved")
+    expect(demo.remarks).to_have_count(0)
+    demo.panel.get_by_text("What changed").click()
+    expect(demo.panel.locator("del, ins")).to_contain_text(["app: db", "app: theirs", "team: b"])
     assert demo.pod("db")["metadata"]["labels"] == {"app": "theirs", "team": "b"}
 
     annotations = demo.pod("db")["metadata"]["annotations"]
@@ -106,6 +113,7 @@ def test_a_nodes_status_can_be_edited_and_text_that_looks_like_a_date_stays_text
 def test_delete_asks_first_and_says_what_cannot_be_deleted(demo):
     demo.visit("pods?open=pods/default/db")
     demo.button("Delete").click()
+    expect(demo.dialog).to_contain_text("Delete Pod default/db?No workload owns it")
     demo.confirm("Cancel")
     assert demo.live.request("GET", f"{PODS}/db")[0] == 200
     demo.do("Delete")

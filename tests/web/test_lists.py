@@ -66,3 +66,22 @@ def test_every_list_in_the_menu_opens(user):
         expect(link).to_have_attribute("aria-current", "page")
         expect(user.main.get_by_role("searchbox").or_(user.editor)).to_be_visible()
         expect(user.main).not_to_contain_text("Loading")
+
+
+def test_a_narrow_menu_keeps_the_current_view_in_sight(user):
+    user.page.set_viewport_size({"width": 390, "height": 800})
+    for view, title in (("namespaces", "Namespaces"), ("secrets", "All kinds"), ("map", "Map")):
+        user.visit(view)
+        expect(user.link(title)).to_have_attribute("aria-current", "page")
+        expect(user.link(title)).to_be_in_viewport(ratio=0.95)
+
+
+def test_events_come_newest_first_without_columns_that_say_nothing(user):
+    for name, year in (("a", 2020), ("b", 2022), ("c", 2021)):
+        identity = {"name": name, "namespace": "default", "uid": name, "resourceVersion": "1"}
+        metadata = {**identity, "creationTimestamp": f"{year + 100}-01-01T00:00:00Z"}
+        about = {"kind": "Pod", "name": "p", "namespace": "default"}
+        user.add({"apiVersion": "v1", "kind": "Event", "metadata": metadata, "involvedObject": about, "reason": "Seen"})
+    user.visit("events")
+    expect(user.names).to_have_text(["b", "c", "a"])
+    expect(user.main.get_by_role("columnheader")).to_have_text(["Name", "Namespace", "Reason", "Object", "Age"])

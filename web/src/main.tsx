@@ -4,6 +4,7 @@ import { followCluster } from "./state/connection";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/map.css";
+import "./styles/heat.css";
 import "./styles/tables.css";
 import "./styles/detail.css";
 import "./styles/decision.css";

@@ -1,4 +1,5 @@
 import { Signal } from "../state/signal";
+import { capitalised } from "../ui/format";
 import { get } from "./client";
 
 export interface Kind {
@@ -77,5 +78,5 @@ export function titleOf({ kind, plural }: Kind): string {
       : plural.slice(start, index < all.length - 1 ? at : undefined);
   });
   const title = plural.startsWith(kind.slice(0, -1).toLowerCase()) ? words.join(" ") : plural;
-  return title.charAt(0).toUpperCase() + title.slice(1);
+  return capitalised(title);
 }

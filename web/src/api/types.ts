@@ -13,7 +13,7 @@ export interface Metadata {
   annotations?: Labels;
   finalizers?: string[];
   managedFields?: unknown;
-  ownerReferences?: { apiVersion: string; kind: string; name: string }[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; controller?: boolean }[];
 }
 
 export interface Taint {
@@ -29,12 +29,39 @@ export interface Condition {
   message?: string;
 }
 
+export interface Toleration extends Partial<Taint> {
+  tolerationSeconds?: number;
+}
+
+export interface PodSpec {
+  nodeName?: string;
+  schedulerName?: string;
+  priority?: number;
+  priorityClassName?: string;
+  schedulingGates?: { name: string }[];
+  nodeSelector?: Labels;
+  tolerations?: Toleration[];
+  affinity?: unknown;
+  topologySpreadConstraints?: unknown;
+  volumes?: { persistentVolumeClaim?: { claimName: string } }[];
+}
+
+export interface LabelSelector {
+  matchLabels?: Labels;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
 /** Any object. Only the fields that the page reads are named. */
 export interface KubeObject {
   apiVersion: string;
   kind: string;
   metadata: Metadata;
-  spec?: { nodeName?: string; unschedulable?: boolean; replicas?: number; selector?: { matchLabels?: Labels } };
+  spec?: PodSpec & {
+    unschedulable?: boolean;
+    replicas?: number;
+    selector?: LabelSelector;
+    template?: { spec?: PodSpec };
+  };
   status?: { conditions?: Condition[] };
 }
 

@@ -2,19 +2,20 @@ import { useEffect, useState } from "preact/hooks";
 import { get } from "../api/client";
 import type { KubeObject } from "../api/types";
 import { snapshot } from "../state/connection";
-import { useLoaded } from "../state/hooks";
+import { useClock, useLoaded } from "../state/hooks";
 import { adjust, route } from "../state/route";
 import { throttled, useSignal } from "../state/signal";
 import { age, counted, number } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Badge, Failure, NodeLink, Notice, Section } from "../ui/parts";
-import { type Explanation, shown } from "./explanation";
+import { type Explanation, shown, verdictsOf } from "./explanation";
 import { Reasons } from "./Reasons";
 import { ScoreBars } from "./ScoreBars";
 import { Suggestions } from "./Suggestions";
 import { Tables } from "./Tables";
 
-const NODES_ASKED = 60;
+const NODES_ASKED = 5000; // of those that fit, and of those that do not
+const NAMES_OFFERED = 200;
 const STATES = {
   placed: "Placed",
   pending: "Pending",
@@ -65,7 +66,7 @@ function Funnel({ counts, source, node }: Explanation) {
   );
 }
 
-function WhyNot({ focus, asked }: { focus: Explanation["focus"]; asked: string }) {
+function WhyNot({ explanation: { focus, nodes }, asked }: { explanation: Explanation; asked: string }) {
   function submit(event: SubmitEvent) {
     event.preventDefault();
     adjust({ node: String(new FormData(event.currentTarget as HTMLFormElement).get("node")).trim() });
@@ -79,7 +80,14 @@ function WhyNot({ focus, asked }: { focus: Explanation["focus"]; asked: string }
           aria-label="Node to ask about"
           placeholder="A node's name"
           defaultValue={asked}
+          list="node-names"
+          autocomplete="off"
         />
+        <datalist id="node-names">
+          {nodes.slice(0, NAMES_OFFERED).map(({ name }) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
         <button type="submit">Ask</button>
       </form>
       <div role="status">
@@ -95,6 +103,7 @@ function WhyNot({ focus, asked }: { focus: Explanation["focus"]; asked: string }
 }
 
 function Attempts({ attempts }: Explanation) {
+  useClock();
   return (
     <Section title="Attempts">
       <ol class="timeline">
@@ -126,15 +135,15 @@ function Attempts({ attempts }: Explanation) {
 export function Decision({ pod }: { pod: KubeObject }) {
   const { namespace, name, resourceVersion } = pod.metadata;
   const { node: asked = "" } = useSignal(route).params;
-  const [limit, setLimit] = useState(NODES_ASKED);
   const changes = useChanges(!pod.spec?.nodeName);
-  const path = `/kubesim/v1/namespaces/${namespace}/pods/${name}/explanation?limit=${limit}&node=${encodeURIComponent(asked)}`;
+  const path = `/kubesim/v1/namespaces/${namespace}/pods/${name}/explanation`;
+  const query = `?limit=${NODES_ASKED}&node=${encodeURIComponent(asked)}`;
   const { value: answer, error } = useLoaded(
-    (signal) => get<Explanation>(path, { signal }),
-    `${path} ${resourceVersion} ${changes}`,
+    (signal) => get<Explanation>(path + query, { signal }),
+    `${path}${query} ${resourceVersion} ${changes}`,
   );
   useEffect(() => {
-    shown.set(answer);
+    shown.set(answer && verdictsOf(answer));
     return () => shown.set(undefined);
   }, [answer]);
   if (!answer) return error ? <Failure error={error} /> : <p class="empty">Asking the scheduler…</p>;
@@ -184,8 +193,8 @@ export function Decision({ pod }: { pod: KubeObject }) {
           </ul>
         </Section>
       )}
-      {answer.nodes.length > 0 && <Tables explanation={answer} onNeed={(count) => setLimit(Math.max(limit, count))} />}
-      {answer.nodes.length > 0 && <WhyNot focus={answer.focus} asked={asked} />}
+      {answer.nodes.length > 0 && <Tables explanation={answer} />}
+      {answer.nodes.length > 0 && <WhyNot explanation={answer} asked={asked} />}
       {answer.attempts.length > 0 && <Attempts {...answer} />}
     </>
   );

@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { HUES } from "../map/PodChips";
-import { width } from "../ui/format";
+import { number, width } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { NodeLink, Section, Segments } from "../ui/parts";
 import type { Explanation, NodeResult } from "./explanation";
@@ -25,11 +25,23 @@ function seriesOf({ scorers }: Explanation, nodes: NodeResult[]) {
   return { legend: lettered, stacked: lettered.toSorted((a, b) => Number(a.differs) - Number(b.differs)) };
 }
 
+/** The best nodes. Where there are too many to show, those with the same points from every plugin share a row. */
+function rowsOf({ nodes, scorers, node: chosen }: Explanation): NodeResult[][] {
+  const scored = nodes.filter((node) => node.total !== null && Object.keys(node.scores).length);
+  const rows = new Map<string, NodeResult[]>();
+  for (const node of scored) {
+    const alone = scored.length <= NODES_SHOWN || node.name === chosen;
+    const key = alone ? `node ${node.name}` : scorers.map(({ plugin }) => pointsOf(node, plugin)).join();
+    if (!rows.get(key)?.push(node) && rows.size < NODES_SHOWN) rows.set(key, [node]);
+  }
+  return [...rows.values()];
+}
+
 export function ScoreBars({ explanation }: { explanation: Explanation }) {
   const [mode, setMode] = useState("all");
-  const nodes = explanation.nodes
-    .filter((node) => node.total !== null && Object.keys(node.scores).length)
-    .slice(0, NODES_SHOWN);
+  const rows = useMemo(() => rowsOf(explanation), [explanation]);
+  const nodes = rows.flatMap((alike) => alike.slice(0, 1));
+  const others = (index: number) => (rows[index]?.length ?? 1) - 1;
   if (!nodes.length) return null;
   const { legend, stacked } = seriesOf(explanation, nodes);
   const lengthOf = (node: NodeResult, { plugin, least }: (typeof stacked)[number]) =>
@@ -49,11 +61,12 @@ export function ScoreBars({ explanation }: { explanation: Explanation }) {
   return (
     <Section title="The best nodes" aside={modes}>
       <ol class="scores" aria-label="Scores of the best nodes">
-        {nodes.map((node) => (
+        {nodes.map((node, index) => (
           <li key={node.name} class={node.name === explanation.node ? "chosen" : ""}>
             <span class="name">
               <NodeLink name={node.name} />
               {node.name === explanation.node && <Icon name="star" />}
+              {others(index) > 0 && <small>and {number(others(index))} alike</small>}
             </span>
             <span
               class="stack"

@@ -1,10 +1,13 @@
 import { kindOf, pathOf } from "../api/catalog";
 import { get, hasCode, messageOf, patch, send } from "../api/client";
+import type { KubeObject } from "../api/types";
 import { toYaml } from "../editor/documents";
 import { useDraft } from "../editor/draft";
-import { same } from "../editor/merge";
+import { aroundPatch, same } from "../editor/merge";
+import { useLoaded } from "../state/hooks";
+import { Difference } from "../ui/Difference";
 import { ask, toast } from "../ui/overlays";
-import { Section } from "../ui/parts";
+import { Failure, Section } from "../ui/parts";
 import type { Explanation, Step, Suggestion } from "./explanation";
 
 const VERBS = { patch: "Patch", delete: "Delete", replace: "Delete and create anew" };
@@ -31,6 +34,18 @@ async function carryOut(step: Step, keep: (text: string) => void): Promise<void>
   });
 }
 
+const linesOf = (value: unknown) => toYaml(value).replace(/: \{\}$/gm, ":");
+
+/** What a patch would change, once the object as it stands has been read. */
+function Change({ step }: { step: Step }) {
+  const kind = kindOf(step);
+  const path = kind ? pathOf(kind, step.namespace, step.name) : "";
+  const { value: object, error } = useLoaded((signal) => get<KubeObject>(path, { signal }), path);
+  if (!object) return <Failure error={error} />;
+  const [before, after] = aroundPatch(object, step.patch);
+  return <Difference before={linesOf(before)} after={linesOf(after)} />;
+}
+
 export function Suggestions({ suggestions, path }: { suggestions: Suggestion[]; path: string }) {
   const [, keep] = useDraft<string>("create/Pod");
 
@@ -43,7 +58,7 @@ export function Suggestions({ suggestions, path }: { suggestions: Suggestion[]; 
             <b>
               {VERBS[step.action]} {step.kind} {step.name}
             </b>
-            {!!step.patch && <pre>{toYaml(step.patch)}</pre>}
+            {!!step.patch && <Change step={step} />}
           </div>
         ))}
       </>

@@ -38,7 +38,7 @@ function scoreCell(which: Which, node: NodeResult, plugin: string): ComponentChi
   return typeof normalized === "number" && normalized !== raw ? `${raw} → ${normalized}` : raw;
 }
 
-export function Tables({ explanation, onNeed }: { explanation: Explanation; onNeed(rows: number): void }) {
+export function Tables({ explanation }: { explanation: Explanation }) {
   const { nodes, filters, scorers, counts } = explanation;
   const [chosen, choose] = useState<Which>("final");
   const [most, setMost] = useState(FIRST_ROWS);
@@ -56,10 +56,6 @@ export function Tables({ explanation, onNeed }: { explanation: Explanation; onNe
       : [scored];
   const rows = lists.flatMap((list) => list.slice(0, most));
   const all = (which === "filter" ? counts?.examined : counts?.feasible) ?? rows.length;
-  const more = () => {
-    setMost(most + MORE_ROWS);
-    onNeed(most + MORE_ROWS);
-  };
   const picker = scored.length > 0 && (
     <Segments label="Table" value={which} options={Object.entries(TITLES)} onChange={(next) => choose(next as Which)} />
   );
@@ -100,9 +96,11 @@ export function Tables({ explanation, onNeed }: { explanation: Explanation; onNe
       {rows.length < all && (
         <p class="toolbar muted">
           {number(rows.length)} of {number(all)} nodes
-          <button type="button" onClick={more}>
-            Show more
-          </button>
+          {lists.some((list) => list.length > most) && (
+            <button type="button" onClick={() => setMost(most + MORE_ROWS)}>
+              Show more
+            </button>
+          )}
         </p>
       )}
     </Section>

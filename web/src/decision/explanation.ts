@@ -67,8 +67,32 @@ export interface Explanation {
   caveats: string[];
 }
 
+/** A decision, by node. */
+export interface Verdicts {
+  explanation: Explanation;
+  rows: Map<string, NodeResult>;
+  /** What can be said of a node that has no row. */
+  unlisted: string;
+  /** The range of the nodes' points. It is empty, `least` being the greater, if none was scored. */
+  least: number;
+  most: number;
+}
+
+export function verdictsOf(explanation: Explanation): Verdicts {
+  const totals = explanation.nodes.flatMap((node) => node.total ?? []);
+  const rows = new Map(explanation.nodes.map((node) => [node.name, node]));
+  const whole = explanation.source === "record" && rows.size === explanation.counts?.examined;
+  return {
+    explanation,
+    rows,
+    unlisted: whole ? "not examined" : "not known",
+    least: Math.min(...totals),
+    most: Math.max(...totals),
+  };
+}
+
 /** The decision that is open, for the map to show on its nodes. */
-export const shown = new Signal<Explanation | undefined>(undefined);
+export const shown = new Signal<Verdicts | undefined>(undefined);
 
 /** A plugin's name, with places to break it. */
 export const wordsOf = (plugin: string) => plugin.split(/(?<=[a-z])(?=[A-Z])/);

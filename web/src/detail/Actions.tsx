@@ -107,6 +107,12 @@ const CONSEQUENCES: Record<string, string> = {
   "customresourcedefinitions.apiextensions.k8s.io": "Every object of its kind is deleted too.",
 };
 
+function consequenceOf(kind: Kind, { metadata }: KubeObject): string {
+  const owner = metadata.ownerReferences?.find((each) => each.controller);
+  if (kind.id !== "pods") return CONSEQUENCES[kind.id] ?? "Whatever it owns is deleted too.";
+  return owner ? `Its ${owner.kind} may create another in its place.` : "No workload owns it, so none will replace it.";
+}
+
 export function Actions({ kind, object }: { kind: Kind; object: KubeObject }) {
   const { name, namespace, uid } = object.metadata;
   const path = pathOf(kind, namespace, name);
@@ -119,8 +125,8 @@ export function Actions({ kind, object }: { kind: Kind; object: KubeObject }) {
   }
   const askDelete = () =>
     ask({
-      title: `Delete ${kind.kind} ${name}?`,
-      body: <p>{CONSEQUENCES[kind.id] ?? "Whatever it owns is deleted too."} This cannot be undone.</p>,
+      title: `Delete ${kind.kind} ${namespace ? `${namespace}/` : ""}${name}?`,
+      body: <p>{consequenceOf(kind, object)} This cannot be undone.</p>,
       action: { label: "Delete", danger: true, run: remove },
     });
 

@@ -6,6 +6,7 @@ import { documentsIn, refusal, toYaml } from "../editor/documents";
 import { useDraft } from "../editor/draft";
 import { Editor } from "../editor/Editor";
 import { merge, same } from "../editor/merge";
+import { Difference } from "../ui/Difference";
 import { report, toast } from "../ui/overlays";
 import { Notice } from "../ui/parts";
 
@@ -99,6 +100,10 @@ export function Edit({ kind, object }: { kind: Kind; object: KubeObject }) {
           <button type="button" onClick={() => report(bringIn(draft), "Merged. Look it over, then save.")}>
             Merge that into my text
           </button>
+          <details>
+            <summary>What changed</summary>
+            <Difference before={toYaml(editable(draft.base))} after={stored} />
+          </details>
         </Notice>
       )}
       {!!draft?.clashes?.length && (

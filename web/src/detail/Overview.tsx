@@ -1,6 +1,6 @@
-import type { ComponentChildren } from "preact";
-import { type Kind, kindOf } from "../api/catalog";
+import { groupOf, type Kind, kindOf } from "../api/catalog";
 import type { KubeObject } from "../api/types";
+import { selectorText } from "../list/selector";
 import { Meter, podsOf } from "../map/NodeCard";
 import { PodChips } from "../map/PodChips";
 import { GAUGES, type Gauge, POD_SLOTS } from "../state/cluster";
@@ -9,32 +9,12 @@ import { type Listing, useClock } from "../state/hooks";
 import { href, openHref } from "../state/route";
 import { age, amount, cellText, taintText } from "../ui/format";
 import { NodeLink, Section } from "../ui/parts";
+import { Constraints } from "./Constraints";
+import { Facts, pairs, tags } from "./Facts";
+import { Members } from "./Members";
 
-function Facts({ facts }: { facts: [string, ComponentChildren][] }) {
-  return (
-    <dl class="facts">
-      {facts
-        .filter(([, value]) => value)
-        .map(([term, value]) => (
-          <div key={term}>
-            <dt>{term}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
-}
-
-const tags = (texts: string[] = []) =>
-  texts.length > 0 && (
-    <ul class="chips">
-      {texts.map((text) => (
-        <li key={text} class="tag">
-          {text}
-        </li>
-      ))}
-    </ul>
-  );
+/** Only in these groups is a `spec` known to have the form of a workload's. */
+const WORKLOAD_GROUPS = ["apps", "batch", "policy"];
 
 function NodeLoad({ name }: { name: string }) {
   const cluster = useCluster();
@@ -71,8 +51,8 @@ export function Overview({ kind, object, listing }: { kind: Kind; object: KubeOb
     const text = cellText(listing.rows[0]?.cells[index]);
     return ["Name", "Age", "Node", "Status"].includes(name) || text === "<unknown>" ? [] : [[name, text]];
   });
-  const pairs = (labels = {}) => Object.entries(labels).map(([key, value]) => `${key}=${value}`);
-  const selector = pairs(spec?.selector?.matchLabels).join();
+  const isWorkload = WORKLOAD_GROUPS.includes(groupOf(kind.apiVersion));
+  const podSpec = kind.id === "pods" ? spec : isWorkload && spec?.template?.spec;
   const owners = metadata.ownerReferences?.map((owner) => {
     const its = kindOf(owner);
     return (
@@ -85,6 +65,9 @@ export function Overview({ kind, object, listing }: { kind: Kind; object: KubeOb
   return (
     <>
       {node && <NodeLoad name={node.name} />}
+      {isWorkload && spec?.selector && (
+        <Members selector={selectorText(spec.selector)} namespace={metadata.namespace ?? ""} />
+      )}
       <Section title="Details">
         <Facts
           facts={[
@@ -96,20 +79,13 @@ export function Overview({ kind, object, listing }: { kind: Kind; object: KubeOb
             ...printed,
             ["Age", age(metadata.creationTimestamp)],
             ["Owner", owners],
-            [
-              "Its pods",
-              selector && (
-                <a key="pods" href={href({ ns: metadata.namespace, l: selector }, "pods")}>
-                  List pods with {selector}
-                </a>
-              ),
-            ],
             ["Taints", tags(node?.taints.map(taintText))],
             ["Labels", tags(pairs(metadata.labels))],
             ["Finalizers", tags(metadata.finalizers)],
           ]}
         />
       </Section>
+      {podSpec && <Constraints spec={podSpec} namespace={metadata.namespace} />}
       {Array.isArray(status?.conditions) && (
         <Section title="Conditions">
           <Facts

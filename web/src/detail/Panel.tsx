@@ -6,7 +6,8 @@ import { Decision } from "../decision/Decision";
 import { useListing } from "../state/hooks";
 import { adjust, href, NO_PANEL, route } from "../state/route";
 import { useSignal } from "../state/signal";
-import { cellText } from "../ui/format";
+import { capitalised, cellText } from "../ui/format";
+import { Guarded } from "../ui/Guarded";
 import { Icon } from "../ui/Icon";
 import { Badge, Failure } from "../ui/parts";
 import { Actions } from "./Actions";
@@ -68,7 +69,7 @@ function Tabs({ tabs, current }: { tabs: string[]; current: string }) {
           tabIndex={tab === current ? 0 : -1}
           onClick={() => adjust({ tab })}
         >
-          {tab.charAt(0).toUpperCase() + tab.slice(1)}
+          {capitalised(tab)}
         </button>
       ))}
     </div>
@@ -129,7 +130,7 @@ function Detail({ kind, namespace, name }: { kind: Kind; namespace?: string; nam
             inert={each !== current}
             class={each === "edit" ? "tab-body fill" : "tab-body"}
           >
-            {visited.current.has(each) && bodies[each]}
+            <Guarded>{visited.current.has(each) && bodies[each]}</Guarded>
           </div>
         ))}
       </div>

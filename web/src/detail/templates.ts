@@ -12,7 +12,12 @@ const CONTAINERS = `containers:
 const head = (apiVersion: string, kind: string, name: string, namespaced = true) =>
   `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata:\n  ${name}\n${namespaced ? "  namespace: default\n" : ""}`;
 
-const workload = (kind: string, name: string, replicas: string) => `${head("apps/v1", kind, `name: ${name}`)}spec:
+const workload = (
+  kind: string,
+  name: string,
+  replicas: string,
+  rules = "",
+) => `${head("apps/v1", kind, `name: ${name}`)}spec:
 ${replicas}  selector:
     matchLabels:
       app: ${name}
@@ -21,7 +26,7 @@ ${replicas}  selector:
       labels:
         app: ${name}
     spec:
-${indented(CONTAINERS, 6)}`;
+${indented(rules + CONTAINERS, 6)}`;
 
 export const node = (name: string, zone: string) => `${head("v1", "Node", `name: ${name}`, false)}  labels:
     kubernetes.io/hostname: ${name}
@@ -33,12 +38,32 @@ status:
     pods: "110"
 `;
 
+const SPREAD = `topologySpreadConstraints:
+  - topologyKey: topology.kubernetes.io/zone
+    maxSkew: 1
+    whenUnsatisfiable: DoNotSchedule
+    labelSelector:
+      matchLabels:
+        app: spread
+`;
+
+const APART = `affinity:
+  podAntiAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      - topologyKey: kubernetes.io/hostname
+        labelSelector:
+          matchLabels:
+            app: apart
+`;
+
 const STORAGE = "accessModes: [ReadWriteOnce]\n  storageClassName: standard";
 
 export const TEMPLATES = {
   Pod: `${head("v1", "Pod", "generateName: pod-")}spec:\n${indented(CONTAINERS, 2)}`,
   Node: node("new-node", "zone-a"),
   Deployment: workload("Deployment", "shop", "  replicas: 8\n"),
+  "Deployment spread over zones": workload("Deployment", "spread", "  replicas: 6\n", SPREAD),
+  "Deployment with one pod a node": workload("Deployment", "apart", "  replicas: 7\n", APART),
   StatefulSet: workload("StatefulSet", "store", "  replicas: 3\n"),
   DaemonSet: workload("DaemonSet", "agent", ""),
   Job: `${head("batch/v1", "Job", "generateName: job-")}spec:

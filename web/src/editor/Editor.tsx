@@ -4,7 +4,7 @@ import { EditorView, keymap } from "@codemirror/view";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted } from "../ui/format";
-import { Notice } from "../ui/parts";
+import { Failure, Notice } from "../ui/parts";
 import { type Problem, problemsOf } from "./documents";
 import { extensions, showProblems } from "./setup";
 
@@ -82,19 +82,21 @@ export function Editor(props: Props) {
     setProblems([]);
   }, [text]);
 
+  const placed = problems.filter((each) => each.place);
   useLayoutEffect(() => {
-    const at = Math.min(problems[0]?.from ?? 0, view.current?.state.doc.length ?? 0);
-    const reveal = problems.length ? [EditorView.scrollIntoView(at, { y: "center" })] : [];
+    const at = Math.min(placed[0]?.place?.from ?? 0, view.current?.state.doc.length ?? 0);
+    const reveal = placed.length ? [EditorView.scrollIntoView(at, { y: "center" })] : [];
     view.current?.dispatch({ effects: [showProblems.of(problems), ...reveal] });
   }, [problems]);
 
   return (
     <div class="editor">
       <div ref={parent} class="code" />
-      {problems.length > 0 && (
+      {problems.map(({ place, message }) => !place && <Failure key={message} error={message} />)}
+      {placed.length > 0 && (
         <Notice tone="bad">
-          Refused, with {counted(problems.length, "problem")} shown in the text.
-          <span class="unseen">{problems.map((each) => each.message).join(" ")}</span>
+          Refused, with {counted(placed.length, "problem")} shown in the text.
+          <span class="unseen">{placed.map((each) => each.message).join(" ")}</span>
         </Notice>
       )}
       {children}

@@ -3,10 +3,15 @@ import { type Document, isMap, isNode, isScalar, isSeq, parseAllDocuments, strin
 import { ApiError, messageOf } from "../api/client";
 import type { Cause } from "../api/types";
 
-export interface Problem {
+interface Place {
   from: number;
   to: number;
+}
+
+export interface Problem {
   message: string;
+  /** Absent if it is about the whole text. */
+  place?: Place;
 }
 
 export class Refusal extends Error {
@@ -28,20 +33,23 @@ export const toYaml = (value: unknown) =>
   stringify(value, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
 
 export function refusal(message: string): Refusal {
-  return new Refusal([{ from: 0, to: 0, message }]);
+  return new Refusal([{ message }]);
 }
 
 export function documentsIn(text: string): Document.Parsed[] {
   const documents = parse(text);
   const errors = documents.flatMap((each) => each.errors);
   if (errors.length)
-    throw new Refusal(errors.slice(0, 5).map(({ pos: [from, to], message }) => ({ from, to, message })));
+    throw new Refusal(errors.slice(0, 5).map(({ pos: [from, to], message }) => ({ place: { from, to }, message })));
   if (!documents.length) throw refusal("There is no object here.");
   return documents;
 }
 
-/** The line of a field such as `spec.containers[0].image`, or of its nearest parent that is written. */
-function locate(document: Document.Parsed | undefined, field: string): { from: number; to: number } {
+/**
+ * The line of a field such as `spec.containers[0].image`, or of its nearest parent that is written.
+ * Of labels and the like, the server names only the mapping, so there `message` tells which entry.
+ */
+function locate(document: Document.Parsed | undefined, field: string, message: string): Place {
   let node: unknown = document?.contents;
   let from = document?.contents?.range[0] ?? 0;
   let to = from;
@@ -62,6 +70,10 @@ function locate(document: Document.Parsed | undefined, field: string): { from: n
     [from, to] = [marker.range[0], (isScalar(node) && node.range ? node.range : marker.range)[1]];
     if (step) rest = rest.slice(step.length + 1);
   }
+  const value = /^Invalid value: "([^"]+)"/.exec(message)?.[1];
+  const entries = isMap(node) && value ? node.items : [];
+  const { key, value: text } = entries.find((each) => [each.key, each.value].map(String).includes(value ?? "")) ?? {};
+  if (isScalar(key) && key.range && isScalar(text) && text.range) return { from: key.range[0], to: text.range[1] };
   return { from, to };
 }
 
@@ -74,11 +86,14 @@ export function problemsOf(error: unknown, text: string, index = 0): Problem[] {
   const document = parse(text)[index];
   const causes: Cause[] = error instanceof ApiError ? error.causes.filter((each) => each.field) : [];
   if (causes.length)
-    return causes.map(({ field = "", message }) => ({ ...locate(document, field), message: `${field}: ${message}` }));
+    return causes.map(({ field = "", message }) => ({
+      place: locate(document, field, message),
+      message: `${field}: ${message}`,
+    }));
   const named = [...message.matchAll(FIELD_IN_MESSAGE)];
-  if (!named.length) return [{ ...locate(document, ""), message }];
+  if (!named.length) return [{ message }];
   return named.map(([said, strange, mistyped, malformed]) => ({
-    ...locate(document, strange ?? mistyped ?? malformed ?? ""),
+    place: locate(document, strange ?? mistyped ?? malformed ?? "", message),
     message: strange ? said : message,
   }));
 }

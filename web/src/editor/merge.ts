@@ -22,3 +22,13 @@ export function merge(base: unknown, mine: unknown, theirs: unknown, clashes: st
   clashes.push(path.join("."));
   return mine;
 }
+
+/** The parts of `value` that a JSON merge patch touches, before and after it. */
+export function aroundPatch(value: unknown, patch: unknown): [before: unknown, after: unknown] {
+  if (!isMapping(patch)) return [value, patch ?? undefined];
+  const parts = Object.entries(patch).map(
+    ([key, part]) => [key, aroundPatch(isMapping(value) ? value[key] : undefined, part)] as const,
+  );
+  const side = (index: 0 | 1) => Object.fromEntries(parts.map(([key, sides]) => [key, sides[index]]));
+  return [value === undefined ? undefined : side(0), side(1)];
+}

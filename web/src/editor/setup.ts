@@ -34,9 +34,10 @@ const problems = StateField.define<DecorationSet>({
   update(marks, { effects, changes, newDoc }) {
     const shown = effects.findLast((effect) => effect.is(showProblems))?.value as Problem[] | undefined;
     if (!shown) return marks.map(changes);
-    const ranges = shown.flatMap((problem) => {
-      const [from, to] = [Math.min(problem.from, newDoc.length), Math.min(problem.to, newDoc.length)];
-      const remark = Decoration.widget({ widget: new Remark(problem.message), block: true, side: 1 }).range(
+    const ranges = shown.flatMap(({ place, message }) => {
+      if (!place) return [];
+      const [from, to] = [Math.min(place.from, newDoc.length), Math.min(place.to, newDoc.length)];
+      const remark = Decoration.widget({ widget: new Remark(message), block: true, side: 1 }).range(
         newDoc.lineAt(from).to,
       );
       return from < to ? [remark, Decoration.mark({ class: "cm-wrong" }).range(from, to)] : remark;

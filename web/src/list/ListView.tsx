@@ -48,20 +48,23 @@ interface Props<T> {
 }
 
 function List<T extends Item>({ kind, columns: own, rows, loading, error, children }: Props<T>) {
-  const { ns = "", q = "", l = "", sort = "Name", open } = useSignal(route).params;
+  const { ns = "", q = "", l = "", sort = kind.kind === "Event" ? "Age" : "Name", open } = useSignal(route).params;
   const title = titleOf(kind);
   const selector = useMemo(() => readSelector(l), [l]);
+  const longestName = useMemo(() => rows.reduce((most, row) => Math.max(most, row.name.length), 0), [rows]);
+  // An event's name says nothing that its other columns do not.
+  const nameWidth = kind.kind === "Event" ? 16 : Math.max(14, Math.min(1.2 * longestName + 6, 54));
   const columns = useMemo(() => {
     const name: Column<T> = {
       title: "Name",
-      width: kind.id === "nodes" ? 26 : 36,
+      width: nameWidth,
       text: (row) => row.name,
       order: (row) => row.order,
       cell: (row) => <a href={openHref(kind.id, row.namespace, row.name)}>{row.name}</a>,
     };
     const all = [name, ...own];
     return kind.namespaced ? all.toSpliced(kind.id === "pods" ? 2 : 1, 0, NAMESPACE) : all;
-  }, [kind, own]);
+  }, [kind, own, nameWidth]);
   const descending = sort.startsWith("-");
   const by = columns.find((each) => each.title === sort.replace(/^-/, "")) ?? (columns[0] as Column<T>);
   const last = useRef<T[]>([]);
@@ -88,7 +91,7 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
         <span class="spacer" />
         {kind.verbs.includes("create") && (
           <a class="button" href={createHref(Object.hasOwn(TEMPLATES, kind.kind) ? kind.kind : kind.id)}>
-            <Icon name="plus" /> New {kind.kind}
+            <Icon name="plus" /> New <span class="when-wide">{kind.kind}</span>
           </a>
         )}
       </header>

@@ -1,6 +1,17 @@
 import type { ComponentChildren } from "preact";
-import { reasonOf } from "../map/PendingPods";
-import { type Cluster, CPU, GAUGES, GPU, type Item, MEMORY, type Node, nodeStatus, type Pod } from "../state/cluster";
+import { reasonOf } from "../map/reason";
+import {
+  type Cluster,
+  CPU,
+  GAUGES,
+  GPU,
+  type Item,
+  MEMORY,
+  type Node,
+  nodeStatus,
+  type Pod,
+  ZONE,
+} from "../state/cluster";
 import type { Listed, Listing } from "../state/hooks";
 import { age, amount, cellText, naturalKey, taintText } from "../ui/format";
 import { Badge, NodeLink, Share } from "../ui/parts";
@@ -16,7 +27,7 @@ export interface Column<T> {
   order?(row: T): string | number;
 }
 
-export const NAMESPACE: Column<Item> = { title: "Namespace", width: 16, text: (row) => row.namespace };
+export const NAMESPACE: Column<Item> = { title: "Namespace", width: 18, text: (row) => row.namespace };
 const AGE: Column<Item> = {
   title: "Age",
   width: 8,
@@ -57,7 +68,7 @@ export function nodeColumns(cluster: Cluster): Column<Node>[] {
   const pods = (node: Node) => cluster.loadOf(node.name).pods.size;
   return [
     status(nodeStatus),
-    { title: "Zone", width: 13, text: (node) => node.labels["topology.kubernetes.io/zone"] ?? "" },
+    { title: "Zone", width: 13, text: (node) => node.labels[ZONE] ?? "" },
     ...GAUGES.map((gauge): Column<Node> => {
       const share = (node: Node) =>
         gauge.of(node.allocatable) ? gauge.of(cluster.loadOf(node.name).requested) / gauge.of(node.allocatable) : -1;
@@ -83,16 +94,26 @@ function quantityOrder(text: string): string {
   );
 }
 
-/** The columns that `kubectl get` prints. */
+/** Ages would stand still, since the server words them once. */
+const LEFT_OUT = ["Name", "Age", "Created At", "Last Seen"];
+
+function readiness(text: string) {
+  const [, ready, wanted] = /^(\d+)\/(\d+)$/.exec(text) ?? [];
+  return wanted ? <Badge text={text} tone={Number(ready) < Number(wanted) ? "wait" : "good"} /> : text;
+}
+
+/** The columns that `kubectl get` prints, but for those that are empty. */
 export function tableColumns({ columns, rows }: Listing): Column<Listed>[] {
   const shown = columns.flatMap(({ name, priority }, index): Column<Listed> | [] => {
-    if (priority > 0 || ["Name", "Age", "Created At"].includes(name)) return [];
+    if (priority > 0 || LEFT_OUT.includes(name)) return [];
     const text = (row: Listed) => cellText(row.cells[index]);
+    if (rows.length && !rows.some(text)) return [];
+    if (name === "Ready") return { title: name, width: 16, text, cell: (row) => readiness(text(row)) };
     if (name === "Status") return status(text);
     const longest = Math.max(name.length, ...rows.slice(0, 100).map((row) => text(row).length));
     const numeric = typeof rows[0]?.cells[index] === "number";
     const order = (row: Listed) => (numeric ? Number(row.cells[index]) : quantityOrder(text(row)));
-    return { title: name, width: Math.min(1.35 * longest + 4, 64), text, order };
+    return { title: name, width: Math.min(1.2 * longest + 6, 64), text, order };
   });
   return [...shown, AGE];
 }

@@ -1,4 +1,4 @@
-import type { Labels } from "../api/types";
+import type { LabelSelector, Labels } from "../api/types";
 
 type Test = (labels: Labels) => boolean;
 
@@ -28,4 +28,12 @@ function requirement(text: string): Test {
 export function parseSelector(text: string): Test {
   const tests = text.trim() ? text.split(/,(?![^(]*\))/).map((part) => requirement(part.trim())) : [];
   return (labels) => tests.every((test) => test(labels));
+}
+
+/** An object's selector, in the form that `parseSelector` reads. */
+export function selectorText({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
+  const expressions = matchExpressions.map(({ key, operator, values }) =>
+    values ? `${key} ${operator.toLowerCase()} (${values})` : operator === "Exists" ? key : `!${key}`,
+  );
+  return [...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`), ...expressions].join();
 }

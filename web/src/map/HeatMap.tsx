@@ -1,84 +1,53 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Cluster, type Gauge, hasFailed, type Node, nodeStatus } from "../state/cluster";
+import type { Verdicts } from "../decision/explanation";
+import { type Cluster, type Node, nodeStatus } from "../state/cluster";
 import { useSize } from "../state/hooks";
 import { go, openHref } from "../state/route";
 import { useSignal } from "../state/signal";
 import { theme } from "../state/theme";
-import { amount, counted } from "../ui/format";
+import { counted, number } from "../ui/format";
 import { Icon } from "../ui/Icon";
+import { cornerOf, paint, type Reading, STEPS } from "./heat";
+import { Meters, podsOf } from "./NodeCard";
+import { Verdict } from "./Verdict";
 
-const STEPS = ["under 25%", "25%", "50%", "75%", "90% and over"];
-const stepOf = (share: number) => (share >= 0.9 ? 4 : Math.floor(share * 4));
+const READOUT_ROOM = 270; // pixels from the top of the window
 
 interface Props {
   label: string;
   cluster: Cluster;
   nodes: Node[];
-  /** How many nodes all the groups have; it sets the size of a square. */
-  among: number;
-  gauge: Gauge;
+  pitch: number;
+  reading: Reading;
+  verdicts?: Verdicts;
   marked?: string;
 }
 
-/** A square is a node. It fills from the bottom, so its share can be read without its colour. */
-function paint(canvas: HTMLCanvasElement, props: Props, pitch: number, columns: number, cursor: number): void {
-  const { cluster, nodes, gauge, marked } = props;
-  const [across, down] = [columns * pitch, Math.ceil(nodes.length / columns) * pitch];
-  Object.assign(canvas, { width: across * devicePixelRatio, height: down * devicePixelRatio });
-  Object.assign(canvas.style, { width: `${across}px`, height: `${down}px` });
-  const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
-  const styles = getComputedStyle(canvas);
-  const colour = (name: string) => styles.getPropertyValue(`--${name}`);
-  const [track, ink, bad] = [colour("track"), colour("ink"), colour("bad")];
-  const heats = STEPS.map((_, step) => colour(`heat-${step}`));
-  const side = pitch - 2;
-  // Gathered by colour, since changing the pen is what takes the time.
-  const fills: [x: number, y: number, width: number, height: number][][] = [[], ...STEPS.map(() => [])];
-  const [slashes, crosses, outlines] = [new Path2D(), new Path2D(), new Path2D()];
-  nodes.forEach((node, index) => {
-    const [x, y] = [(index % columns) * pitch + 1, Math.floor(index / columns) * pitch + 1];
-    const allocatable = gauge.of(node.allocatable);
-    const share = allocatable && Math.min(gauge.of(cluster.loadOf(node.name).requested) / allocatable, 1);
-    const level = Math.max(1, Math.round(share * side));
-    fills[0]?.push(allocatable ? [x, y, side, side] : [x + side / 2 - 1.5, y + side / 2 - 1.5, 3, 3]);
-    if (share > 0) fills[1 + stepOf(share)]?.push([x, y + side - level, side, level]);
-    if (hasFailed(node)) crosses.addPath(new Path2D(`M${x} ${y}l${side} ${side}m${-side} 0l${side} ${-side}`));
-    else if (node.cordoned) slashes.addPath(new Path2D(`M${x} ${y + side}l${side} ${-side}`));
-    if (index === cursor) outlines.rect(x, y, side, side);
-    if (node.name === marked) outlines.rect(x - 2, y - 2, side + 4, side + 4);
-  });
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  [track, ...heats].forEach((fillStyle, index) => {
-    pen.fillStyle = fillStyle;
-    for (const box of fills[index] ?? []) pen.fillRect(...box);
-  });
-  const stroke = (path: Path2D, strokeStyle: string, lineWidth: number) =>
-    Object.assign(pen, { strokeStyle, lineWidth }).stroke(path);
-  stroke(slashes, ink, 1.5);
-  stroke(crosses, track, 5);
-  stroke(crosses, bad, 2);
-  stroke(outlines, track, 5);
-  stroke(outlines, ink, 2.5);
+function Readout({ cluster, node, verdicts }: { cluster: Cluster; node: Node; verdicts?: Verdicts }) {
+  const pods = podsOf(cluster.loadOf(node.name));
+  return (
+    <div class="card">
+      <b>{node.name}</b>
+      <p class="muted">
+        {nodeStatus(node)} · {counted(pods.length, "pod")}
+      </p>
+      <Meters node={node} pods={pods} />
+      {verdicts && <Verdict name={node.name} verdicts={verdicts} />}
+    </div>
+  );
 }
 
-function describe({ cluster, gauge }: Props, node: Node): string {
-  const { requested, pods } = cluster.loadOf(node.name);
-  const [used, all] = [requested, node.allocatable].map((amounts) => amount(gauge.id, gauge.of(amounts)));
-  return `${node.name} · ${gauge.title} ${used} of ${all} · ${counted(pods.size, "pod")} · ${nodeStatus(node)}`;
-}
-
-export function HeatMap(props: Props) {
-  const { label, nodes, among } = props;
+export function HeatMap({ label, cluster, nodes, pitch, reading, verdicts, marked }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const [cursor, setCursor] = useState(-1);
-  const pitch = among > 2000 ? 11 : among > 600 ? 16 : among > 150 ? 24 : 34;
   const columns = Math.floor(useSize(frame).width / pitch);
+  const layout = { pitch, columns };
   const current = nodes[cursor];
-  useSignal(theme);
+  const colours = useSignal(theme);
   useLayoutEffect(() => {
-    if (canvas.current && columns) paint(canvas.current, props, pitch, columns, cursor);
-  });
+    if (canvas.current && columns) paint(canvas.current, nodes.map(reading), layout);
+  }, [nodes, reading, pitch, columns, colours]);
 
   const indexAt = ({ offsetX, offsetY }: MouseEvent) =>
     Math.floor(offsetY / pitch) * columns + Math.min(Math.floor(offsetX / pitch), columns - 1);
@@ -98,7 +67,22 @@ export function HeatMap(props: Props) {
     else if (event.key === "Enter") open(current);
     else return;
     event.preventDefault();
+    requestAnimationFrame(() => frame.current?.querySelector(".cursor")?.scrollIntoView({ block: "nearest" }));
   }
+
+  function box(index: number) {
+    const { x, y } = cornerOf(index, layout);
+    return { left: `${x}px`, top: `${y}px`, width: `${pitch - 2}px`, height: `${pitch - 2}px` };
+  }
+  const markedAt = marked ? nodes.findIndex((node) => node.name === marked) : -1;
+  const { x, y } = cornerOf(cursor, layout);
+  const below = !!current && (frame.current?.getBoundingClientRect().top ?? 0) + y < READOUT_ROOM;
+  // The further right its square, the further left the readout hangs, which keeps it on the page.
+  const beside = {
+    left: `${x + pitch / 2}px`,
+    top: `${below ? y + pitch + 6 : y - 8}px`,
+    translate: `${(-100 * x) / (columns * pitch)}% ${below ? 0 : "-100%"}`,
+  };
 
   return (
     <div ref={frame} class="heat-map">
@@ -108,21 +92,23 @@ export function HeatMap(props: Props) {
         role="application"
         tabIndex={0}
         aria-label={`${label}. Arrow keys move, Enter opens.`}
-        onFocus={() => setCursor((at) => Math.max(at, 0))}
+        onFocus={() => setCursor((at) => (at < 0 ? Math.max(markedAt, 0) : at))}
         onBlur={() => setCursor(-1)}
         onMouseMove={(event) => setCursor(indexAt(event))}
         onMouseLeave={() => setCursor(-1)}
         onClick={(event) => open(nodes[indexAt(event)])}
         onKeyDown={onKeyDown}
       />
-      <p class={current ? "readout" : "unseen"} aria-live="polite">
-        {current && describe(props, current)}
-      </p>
+      {markedAt >= 0 && columns > 0 && <i class="ring marked" style={box(markedAt)} />}
+      {current && <i class="ring cursor" style={box(cursor)} />}
+      <div class="readout" style={current && beside} aria-live="polite">
+        {current && <Readout cluster={cluster} node={current} verdicts={verdicts} />}
+      </div>
     </div>
   );
 }
 
-export function HeatLegend() {
+export function RequestsLegend() {
   return (
     <ul class="legend" aria-label="Share requested">
       {STEPS.map((text, step) => (
@@ -133,8 +119,29 @@ export function HeatLegend() {
       <li>
         <i class="level slashed" /> cordoned
       </li>
-      <li>
+      <li class="failure">
         <Icon name="cross" /> failed
+      </li>
+    </ul>
+  );
+}
+
+export function PointsLegend({ verdicts: { least, most, unlisted } }: { verdicts: Verdicts }) {
+  return (
+    <ul class="legend" aria-label="Points">
+      {least < most && (
+        <li>
+          <i class="level level-0 fit" /> {number(least)} points
+        </li>
+      )}
+      <li>
+        <i class="level level-4 fit" /> {least <= most ? `${number(most)} points` : "fits"}
+      </li>
+      <li>
+        <Icon name="cross" /> ruled out
+      </li>
+      <li>
+        <i class="level dot" /> {unlisted}
       </li>
     </ul>
   );

@@ -1,18 +1,20 @@
 import { useMemo } from "preact/hooks";
 import { shown } from "../decision/explanation";
-import { CPU, GAUGES, GPU, type Node, POD_SLOTS } from "../state/cluster";
-import { useCluster } from "../state/connection";
+import { CPU, GAUGES, GPU, type Node, POD_SLOTS, ZONE } from "../state/cluster";
+import { snapshot } from "../state/connection";
 import { adjust, route } from "../state/route";
 import { useSignal } from "../state/signal";
 import { counted, naturalKey, number, percent } from "../ui/format";
 import { Segments, Select } from "../ui/parts";
-import { HeatLegend, HeatMap } from "./HeatMap";
+import { Arrivals } from "./Arrivals";
+import { HeatMap, PointsLegend, RequestsLegend } from "./HeatMap";
+import { byPoints, byRequests, pitchFor } from "./heat";
 import { NodeCard } from "./NodeCard";
 import { PendingPods } from "./PendingPods";
 import { Totals, totalOf } from "./Totals";
 import { Welcome } from "./Welcome";
 
-const ZONE = "topology.kubernetes.io/zone";
+const POINTS = "points";
 const UNGROUPED = "-";
 const CARDS_BY_DEFAULT = 60;
 const MOST_CARDS = 300;
@@ -31,9 +33,10 @@ function grouped(nodes: Node[], label: string): [title: string, nodes: Node[]][]
 }
 
 export function MapView() {
-  const cluster = useCluster();
+  const now = useSignal(snapshot);
+  const { cluster } = now;
   const { params } = useSignal(route);
-  const explanation = useSignal(shown);
+  const verdicts = useSignal(shown);
   const everyNode = cluster.sortedNodes();
   const labels = useMemo(() => [...new Set(everyNode.flatMap((node) => Object.keys(node.labels)))].sort(), [everyNode]);
   const label = params.group ?? (labels.includes(ZONE) ? ZONE : UNGROUPED);
@@ -46,7 +49,12 @@ export function MapView() {
     (each) => each !== GPU || everyNode.some((node) => GPU.of(node.allocatable)),
   );
   const gauge = gauges.find((each) => each.id === params.by) ?? CPU;
-  const marked = params.open?.match(/^nodes\/(.*)/)?.[1] ?? explanation?.node ?? undefined;
+  // A decision takes the heat map over, unless it would be all crosses or the user has chosen what to see.
+  const fill = params.by ?? (verdicts?.explanation.counts?.feasible ? POINTS : CPU.id);
+  const scored = fill === POINTS && verdicts?.rows.size ? verdicts : undefined;
+  const reading = useMemo(() => (scored ? byPoints(scored) : byRequests(now.cluster, gauge)), [scored, now, gauge]);
+  const fills = gauges.map(({ id, title }): [string, string] => [id, title]);
+  const marked = params.open?.match(/^nodes\/(.*)/)?.[1] ?? verdicts?.explanation.node ?? undefined;
 
   if (cluster.synced && !cluster.nodes.size && !cluster.pods.size) return <Welcome />;
   return (
@@ -54,6 +62,7 @@ export function MapView() {
       <h1 class="unseen">Cluster map</h1>
       <Totals cluster={cluster} />
       <PendingPods cluster={cluster} />
+      <Arrivals cluster={cluster} />
       <div class="toolbar">
         <Select
           label="Group by"
@@ -88,11 +97,11 @@ export function MapView() {
         <div class="toolbar">
           <Segments
             label="Fill by"
-            value={gauge.id}
-            options={gauges.map(({ id, title }) => [id, title])}
+            value={scored ? POINTS : gauge.id}
+            options={verdicts?.rows.size ? [[POINTS, "Decision"], ...fills] : fills}
             onChange={(by) => adjust({ by })}
           />
-          <HeatLegend />
+          {scored ? <PointsLegend verdicts={scored} /> : <RequestsLegend />}
         </div>
       )}
       {cluster.synced && !nodes.length && (
@@ -117,18 +126,19 @@ export function MapView() {
                       key={node.name}
                       node={node}
                       load={cluster.loadOf(node.name)}
-                      explanation={explanation}
+                      verdicts={verdicts}
                       marked={node.name === marked}
                     />
                   ))}
                 </div>
               ) : (
                 <HeatMap
-                  label={`${title}: ${number(members.length)} nodes by ${gauge.title} requested`}
+                  label={`${title}: ${number(members.length)} nodes by ${scored ? "points" : `${gauge.title} requested`}`}
                   cluster={cluster}
                   nodes={members}
-                  among={nodes.length}
-                  gauge={gauge}
+                  pitch={pitchFor(nodes.length)}
+                  reading={reading}
+                  verdicts={verdicts}
                   marked={marked}
                 />
               )}

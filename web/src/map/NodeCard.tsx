@@ -1,4 +1,4 @@
-import type { Explanation } from "../decision/explanation";
+import type { Verdicts } from "../decision/explanation";
 import {
   byOrder,
   GAUGES,
@@ -13,8 +13,9 @@ import {
 import { openHref } from "../state/route";
 import { amount, taintText, width } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Badge } from "../ui/parts";
+import { Badge, breakable } from "../ui/parts";
 import { hueOf, PodChips } from "./PodChips";
+import { Verdict } from "./Verdict";
 
 export const podsOf = (load: Load) => [...load.pods.values()].sort(byOrder);
 
@@ -43,43 +44,19 @@ export function Meter({ gauge, node, pods }: { gauge: Gauge; node: Node; pods: P
   );
 }
 
-/** How the node fared for the pod whose decision is open. */
-function Verdict({ name, explanation }: { name: string; explanation: Explanation }) {
-  const row = explanation.nodes.find((each) => each.name === name);
-  const chosen = explanation.node === name;
-  if (!row && !chosen) return null;
-  const score = typeof row?.total === "number" ? `${row.total} points` : "";
-  if (chosen) {
-    return (
-      <p class="verdict chosen">
-        <Icon name="star" /> {explanation.source === "record" ? "Chosen" : "Runs here"}
-        <b>{explanation.source === "record" && score}</b>
-      </p>
-    );
-  }
-  const when = explanation.node && explanation.source === "today" ? "Today: " : "";
-  return row?.verdict === "feasible" ? (
-    <p class="verdict good">
-      <Icon name="check" /> {when}
-      {score ? `Rank ${row.rank}` : "Fits"}
-      <b>{score}</b>
-    </p>
-  ) : (
-    <p class="verdict bad">
-      <Icon name="cross" /> {when}
-      {[...new Set(row?.failures.map((each) => each.plugin))].join(", ")}
-    </p>
-  );
+export function Meters({ node, pods }: { node: Node; pods: Pod[] }) {
+  const gauges = GAUGES.filter((gauge) => gauge !== GPU || GPU.of(node.allocatable));
+  return gauges.map((gauge) => <Meter key={gauge.id} gauge={gauge} node={node} pods={pods} />);
 }
 
 interface Props {
   node: Node;
   load: Load;
   marked: boolean;
-  explanation?: Explanation;
+  verdicts?: Verdicts;
 }
 
-export function NodeCard({ node, load, marked, explanation }: Props) {
+export function NodeCard({ node, load, marked, verdicts }: Props) {
   const pods = podsOf(load);
   const status = nodeStatus(node);
   const link = openHref("nodes", "", node.name);
@@ -94,18 +71,16 @@ export function NodeCard({ node, load, marked, explanation }: Props) {
         </h3>
         {status !== "Ready" && <Badge text={status} />}
       </header>
-      {GAUGES.filter((gauge) => gauge !== GPU || GPU.of(node.allocatable)).map((gauge) => (
-        <Meter key={gauge.id} gauge={gauge} node={node} pods={pods} />
-      ))}
+      <Meters node={node} pods={pods} />
       {node.taints
         .filter(({ key }) => !/^node\.kubernetes\.io\/(unschedulable|not-ready|unreachable)$/.test(key))
         .map((taint) => (
           <p key={taintText(taint)} class="taint" title={`Taint ${taintText(taint)}`}>
-            <Icon name="ban" /> {taintText(taint)}
+            <Icon name="ban" /> <span>{breakable(taintText(taint))}</span>
           </p>
         ))}
       {pods.length ? <PodChips pods={pods} most={10} more={link} /> : <p class="no-pods">No pods</p>}
-      {explanation && <Verdict name={node.name} explanation={explanation} />}
+      {verdicts && <Verdict name={node.name} verdicts={verdicts} />}
     </article>
   );
 }

@@ -3,13 +3,9 @@ import { href } from "../state/route";
 import { counted, number } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { PodChips } from "./PodChips";
+import { reasonOf } from "./reason";
 
 const REASONS_SHOWN = 4;
-
-/** The scheduler's message, without its closing remarks on device claims and preemption. */
-export function reasonOf(pod: Pod): string {
-  return pod.reason.replace(/ (no new claims to deallocate|preemption:).*/s, "") || "No scheduler has tried it yet.";
-}
 
 export function PendingPods({ cluster }: { cluster: Cluster }) {
   if (!cluster.pending.size) return null;
@@ -19,13 +15,14 @@ export function PendingPods({ cluster }: { cluster: Cluster }) {
     if (!byMessage.get(reason)?.push(pod)) byMessage.set(reason, [pod]);
   }
   const groups = [...byMessage].sort(([, a], [, b]) => b.length - a.length);
+  const all = href({ only: "pending", ns: undefined }, "pods");
   return (
     <section class="pending" aria-label="Pending pods">
       <header>
         <h2>
           <Icon name="clock" /> {number(cluster.pending.size)} pending
         </h2>
-        <a href={href({ only: "pending", ns: undefined }, "pods")}>
+        <a href={all}>
           {groups.length > REASONS_SHOWN
             ? `List all, with ${counted(groups.length - REASONS_SHOWN, "more reason")}`
             : "List all"}
@@ -33,7 +30,7 @@ export function PendingPods({ cluster }: { cluster: Cluster }) {
       </header>
       {groups.slice(0, REASONS_SHOWN).map(([message, pods]) => (
         <div key={message} class="reason">
-          <PodChips pods={pods} most={6} more={href({ only: "pending", ns: undefined }, "pods")} />
+          <PodChips pods={pods} most={3} more={all} />
           <p>{message}</p>
         </div>
       ))}

@@ -20,25 +20,40 @@ function shortName({ name, labels }: Pod): string {
   return hash ? name.replace(`-${hash}-`, "…") : name;
 }
 
-export function PodChips({ pods, most, more }: { pods: Pod[]; most: number; more: string }) {
+export function PodChip({ pod, withNode }: { pod: Pod; withNode?: boolean }) {
+  const tone = toneOf(pod.status);
+  return (
+    <a
+      class={`chip ${hueOf(pod)}`}
+      href={openHref("pods", pod.namespace, pod.name)}
+      title={`${pod.key}: ${pod.status}`}
+      aria-current={route.value.params.open === `pods/${pod.key}` || undefined}
+    >
+      {tone === "good" || tone === "plain" ? <i /> : <Icon name={tone === "bad" ? "warning" : "clock"} />}
+      <span>{shortName(pod)}</span>
+      {withNode && pod.node && <small> on {pod.node}</small>}
+    </a>
+  );
+}
+
+export function PodChips({
+  pods,
+  most,
+  more,
+  withNode,
+}: {
+  pods: Pod[];
+  most: number;
+  more: string;
+  withNode?: boolean;
+}) {
   return (
     <ul class="chips">
-      {pods.slice(0, most).map((pod) => {
-        const tone = toneOf(pod.status);
-        return (
-          <li key={pod.key}>
-            <a
-              class={`chip ${hueOf(pod)}`}
-              href={openHref("pods", pod.namespace, pod.name)}
-              title={`${pod.key}: ${pod.status}`}
-              aria-current={route.value.params.open === `pods/${pod.key}` || undefined}
-            >
-              {tone === "good" ? <i /> : <Icon name={tone === "bad" ? "warning" : "clock"} />}
-              <span>{shortName(pod)}</span>
-            </a>
-          </li>
-        );
-      })}
+      {pods.slice(0, most).map((pod) => (
+        <li key={pod.key}>
+          <PodChip pod={pod} withNode={withNode} />
+        </li>
+      ))}
       {pods.length > most && (
         <li>
           <a class="chip" href={more}>

@@ -13,7 +13,7 @@ export function totalOf(cluster: Cluster, nodes: Node[], gauge: Gauge) {
 
 const listed = (counts: Record<string, number>) =>
   Object.entries(counts)
-    .flatMap(([what, count]) => (count ? `${number(count)} ${what}` : []))
+    .flatMap(([what, count]) => (count ? `${number(count)}\u00a0${what}` : []))
     .join(", ");
 
 export function Totals({ cluster }: { cluster: Cluster }) {

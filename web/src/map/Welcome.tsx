@@ -35,9 +35,16 @@ export function Welcome() {
           <span>From a dump, an export or plain manifests.</span>
         </button>
       </div>
-      <p>
-        Or use kubectl: <code>kubesim up --kubeconfig-out FILE</code> writes its kubeconfig.
-      </p>
+      {location.protocol === "http:" ? (
+        <>
+          <p>Or use kubectl:</p>
+          <pre>kubectl --kubeconfig /dev/null --server {location.origin} get namespaces</pre>
+        </>
+      ) : (
+        <p>
+          Or use kubectl, with the kubeconfig that <code>kubesim up</code> printed.
+        </p>
+      )}
     </div>
   );
 }

@@ -5,7 +5,8 @@ import { useDraft } from "../editor/draft";
 import { Editor } from "../editor/Editor";
 import { useLoaded } from "../state/hooks";
 import { toast } from "../ui/overlays";
-import { Failure, Notice } from "../ui/parts";
+import { Failure, Notice, Select } from "../ui/parts";
+import { EXAMPLES } from "./examples";
 
 const PATH = "/api/v1/schedulerconfiguration";
 
@@ -22,6 +23,9 @@ export function Configuration() {
   const [draft, setDraft] = useDraft<{ text: string; base: string }>(PATH);
   const { value, error } = useLoaded((signal) => get<Running>(PATH, { signal }), `${applied.count}`, 3000);
   const running = useMemo(() => (value ? textOf(value) : ""), [value]);
+
+  const example = Object.keys(EXAMPLES).find((name) => EXAMPLES[name] === draft?.text) ?? "";
+  const edit = (text: string) => setDraft(text === running ? undefined : { base: running, ...draft, text });
 
   async function apply(text: string) {
     const now = textOf(await get<Running>(PATH));
@@ -45,10 +49,24 @@ export function Configuration() {
       </header>
       <Failure error={error} />
       {value && (
+        <div class="toolbar">
+          <Select
+            label="Start from"
+            value={example}
+            options={[
+              ["", draft && !example ? "Your text" : "What runs now"],
+              ...Object.keys(EXAMPLES).map((name): [string, string] => [name, name]),
+            ]}
+            onChange={(name) => edit(EXAMPLES[name] ?? running)}
+          />
+          <span class="muted">Pods that have a node stay on it.</span>
+        </div>
+      )}
+      {value && (
         <Editor
           label="Scheduler configuration"
           text={draft?.text ?? running}
-          onChange={(text) => setDraft(text === running ? undefined : { base: running, ...draft, text })}
+          onChange={edit}
           action="Apply"
           onSubmit={apply}
           onDiscard={draft && (() => setDraft(undefined))}

@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useCluster } from "../state/connection";
 import { href, NO_PANEL, route } from "../state/route";
 import { useSignal } from "../state/signal";
@@ -26,16 +27,29 @@ const GROUPS: Record<string, [view: string, title: string, icon: IconName][]> = 
   More: [
     ["priorityclasses.scheduling.k8s.io", "Priority classes", "up"],
     ["namespaces", "Namespaces", "map"],
+    ["events", "Events", "clock"],
     ["kinds", "All kinds", "list"],
   ],
 };
 
 export function Navigation() {
-  const current = useSignal(route).view;
+  const { view: shown } = useSignal(route);
+  const current = Object.values(GROUPS).some((links) => links.some(([view]) => view === shown)) ? shown : "kinds";
+  const menu = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const element = menu.current as HTMLElement;
+    const link = element.querySelector("[aria-current]") as HTMLElement;
+    // In a narrow window the menu is one row, of which a part is in sight.
+    const observer = new ResizeObserver(() => {
+      element.scrollLeft = link.offsetLeft - (element.clientWidth - link.offsetWidth) / 2;
+    });
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [current]);
   const { pods, nodes } = useCluster();
   const counts: Record<string, number> = { pods: pods.size, nodes: nodes.size };
   return (
-    <nav aria-label="Views">
+    <nav ref={menu} aria-label="Views">
       {Object.entries(GROUPS).map(([group, links]) => (
         <div key={group}>
           <p>{group}</p>

@@ -2,7 +2,7 @@
 import { discover } from "../api/catalog";
 import { send } from "../api/client";
 import { go, href, NO_PANEL } from "../state/route";
-import { counted, number } from "../ui/format";
+import { capitalised, counted, number } from "../ui/format";
 import { ask, toast } from "../ui/overlays";
 import { Notice, Scroller } from "../ui/parts";
 
@@ -15,15 +15,16 @@ interface Summary {
   caveats: string[];
 }
 
-function Outcome({ kinds, skipped, caveats }: Summary) {
+function Outcome({ summary: { kinds, skipped, caveats }, file }: { summary: Summary; file: string }) {
+  const outcomes = OUTCOMES.filter((outcome) => Object.values(kinds).some((counts) => counts[outcome]));
   return (
     <>
       <Scroller label="Imported objects">
         <table class="grid">
           <thead>
             <tr>
-              {["kind", ...OUTCOMES].map((title) => (
-                <th key={title}>{title}</th>
+              {["kind", ...outcomes].map((title) => (
+                <th key={title}>{capitalised(title)}</th>
               ))}
             </tr>
           </thead>
@@ -31,7 +32,7 @@ function Outcome({ kinds, skipped, caveats }: Summary) {
             {Object.entries(kinds).map(([kind, counts]) => (
               <tr key={kind}>
                 <th scope="row">{kind}</th>
-                {OUTCOMES.map((outcome) => (
+                {outcomes.map((outcome) => (
                   <td key={outcome}>{number(counts[outcome])}</td>
                 ))}
               </tr>
@@ -41,7 +42,7 @@ function Outcome({ kinds, skipped, caveats }: Summary) {
       </Scroller>
       {skipped.slice(0, SKIPS_SHOWN).map((each) => (
         <Notice key={each} tone="bad">
-          Skipped {each.kind} {each.name} ({each.origin}): {each.reason}
+          Skipped {each.kind} {each.name} ({each.origin.replace(/^body/, () => file)}): {each.reason}
         </Notice>
       ))}
       {skipped.length > SKIPS_SHOWN && <p>{counted(skipped.length - SKIPS_SHOWN, "more object")} skipped.</p>}
@@ -64,8 +65,9 @@ function Option({ name, children }: { name: string; children: string }) {
 
 async function importFile(form: FormData): Promise<void> {
   const query = `mode=${form.has("replace") ? "replace" : "merge"}&reschedule=${form.has("reschedule")}`;
-  const response = await send("POST", `/api/v1/import?${query}`, { body: form.get("file") });
-  ask({ title: "Import finished", body: <Outcome {...(await response.json())} /> });
+  const file = form.get("file") as File;
+  const response = await send("POST", `/api/v1/import?${query}`, { body: file });
+  ask({ title: "Import finished", body: <Outcome summary={await response.json()} file={file.name} /> });
   await discover();
 }
 

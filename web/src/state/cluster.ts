@@ -40,6 +40,8 @@ export interface Load {
   requested: Amounts;
 }
 
+export const ZONE = "topology.kubernetes.io/zone";
+const ARRIVALS_KEPT = 6;
 const NO_LOAD: Load = { pods: new Map(), requested: {} };
 
 function add(total: Amounts, amounts: Amounts, sign: number): void {
@@ -51,6 +53,7 @@ export class Cluster {
   readonly pods = new Map<string, Pod>();
   readonly pending = new Map<string, Pod>();
   private readonly loads = new Map<string, Load>();
+  private readonly arrivals: string[] = [];
   private sorted: Node[] | undefined;
   expected = 0;
   synced = false;
@@ -63,6 +66,13 @@ export class Cluster {
   sortedNodes(): Node[] {
     this.sorted ??= [...this.nodes.values()].sort(byOrder);
     return this.sorted;
+  }
+
+  /** The pods that last came to a node, newest first. */
+  latestArrivals(): Pod[] {
+    return [...new Set(this.arrivals.toReversed())]
+      .flatMap((key) => this.pods.get(key) ?? [])
+      .filter((pod) => pod.node);
   }
 
   takeNode(row: NodeRow): void {
@@ -83,6 +93,7 @@ export class Cluster {
     const pod = { key, order, namespace, name, created, labels, requests, node, status, finished, reason };
     this.pods.set(key, pod);
     this.count(pod, 1);
+    if (node && node !== old?.node && this.arrivals.push(key) > ARRIVALS_KEPT) this.arrivals.shift();
   }
 
   private count(pod: Pod, sign: number): void {

@@ -6,6 +6,7 @@ const BYTE_UNITS = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
 export const number = (value: number) => exact.format(value);
 export const counted = (count: number, noun: string) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 export const naturalKey = (text: string) =>
   text.replace(/\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits);
 export const taintText = ({ key, value, effect }: Taint) => `${key}${value ? `=${value}` : ""}:${effect}`;
@@ -18,7 +19,9 @@ export function percent(share: number): string {
 }
 
 export function amount(resource: string, value: number): string {
-  if (resource === "cpu") return value && value < 1000 ? `${value}m` : exact.format(value / 1000);
+  if (resource === "cpu") {
+    return value && value < 1000 ? `${value}m` : number(value < 1e5 ? value / 1000 : Math.floor(value / 100) / 10);
+  }
   if (!/^(memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return number(value);
   const power = Math.min(Math.floor(Math.log2(Math.max(value, 1)) / 10), BYTE_UNITS.length - 1);
   return short.format(value / 1024 ** power) + BYTE_UNITS[power];

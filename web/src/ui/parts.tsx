@@ -81,6 +81,9 @@ export function Scroller({ label, children }: { label: string; children: Compone
   );
 }
 
+/** Text such as a taint, which wraps at its punctuation. */
+export const breakable = (text: string) => text.split(/(?<=[/=:])/).flatMap((part) => [part, <wbr key={part} />]);
+
 export const NodeLink = ({ name }: { name: string }) => <a href={openHref("nodes", "", name)}>{name}</a>;
 
 interface ChoiceProps {
