@@ -14,13 +14,11 @@ import orjson
 
 from kubesim.apiserver.defaults import DEFAULTS
 from kubesim.apiserver.ownership.field_sets import is_well_formed
+from kubesim.apiserver.recalling import Decoder, recalling
 from kubesim.kube.errors import quoted
 from kubesim.kube.objects import Object
 from kubesim.kube.quantity import canonical
 from kubesim.kube.schema import Field, Shape, shape_of
-
-# The list collects the names of unknown fields; `unknown_fields` finds their paths, on the rare occasion of any.
-Decoder = Callable[[Any, list[str]], Any]
 
 _JSON_TYPES = {str: "string", int: "number", float: "number", bool: "bool", list: "array", dict: "object"}
 _PLAIN = {"string": str, "bool": bool}
@@ -131,9 +129,7 @@ _LEAVES: dict[str, Decoder] = {
     "JSONSchemaPropsOrStringArray": partial(_schema_or, list),
     "FieldsV1": lambda value, _: value if is_well_formed(value) else None,
 }
-_REPEATED = {f"core.v1.{name}" for name in ("Container", "EnvVar", "PodCondition", "NodeCondition", "Toleration")}
-_MAX_REMEMBERED, _LONGEST_REMEMBERED = 512, 4096
-_decoders: dict[Shape, Decoder] = {}
+_decoders: dict[tuple[Shape, bool], Decoder] = {}
 
 
 def _zero(shape: Shape) -> Any:
@@ -146,33 +142,13 @@ def _spelling(shape: Shape) -> str:
     return shape.name.partition(".")[2] or shape.kind
 
 
-def _list_decoder(shape: Shape, item: Shape) -> Decoder:
-    decode_item = decoder_for(item)
-
+def _list_decoder(shape: Shape, item: Shape, decode_item: Decoder) -> Decoder:
     def decode(value: Any, unknown: list[str]) -> list[Any]:
         if type(value) is not list:
             raise _wrong_type(value, _spelling(shape))
         return [_zero(item) if each is None else decode_item(each, unknown) for each in value]
 
-    return _remembering(decode) if item.name in _REPEATED else decode
-
-
-def _remembering(decode: Decoder) -> Decoder:
-    """Replicas repeat these lists, and to parse a known result costs a tenth of working it out."""
-    results: dict[bytes, bytes] = {}
-
-    def decode_or_recall(value: Any, unknown: list[str]) -> Any:
-        if known := results.get(text := orjson.dumps(value)):
-            return orjson.loads(known)
-        before = len(unknown)
-        result = decode(value, unknown)
-        if len(unknown) == before and len(text) <= _LONGEST_REMEMBERED:
-            if len(results) == _MAX_REMEMBERED:
-                results.clear()
-            results[bytes(memoryview(text))] = bytes(memoryview(orjson.dumps(result)))
-        return result
-
-    return decode_or_recall
+    return decode
 
 
 def _map_decoder(shape: Shape, item: Shape, decode_item: Decoder) -> Decoder:
@@ -189,11 +165,11 @@ def _map_decoder(shape: Shape, item: Shape, decode_item: Decoder) -> Decoder:
     return decode
 
 
-def _field_decoder(owner: Shape, field: Field) -> Decoder:
+def _field_decoder(owner: Shape, field: Field, sharing: bool) -> Decoder:
     item = field.shape.item
     if field.shape.kind == "map" and item and item.kind == "Quantity" and owner.name.startswith("core."):
         return _map_decoder(field.shape, item, lambda value, unknown: _quantity(value, unknown, True))
-    return decoder_for(field.shape)
+    return decoder_for(field.shape, sharing=sharing)
 
 
 def _is_always_written(field: Field) -> bool:
@@ -216,7 +192,7 @@ def _zero_maker(field: Field) -> Callable[[], Any]:
     return partial(orjson.loads, orjson.dumps(zero)) if isinstance(zero, dict) else lambda: zero
 
 
-def _struct_decoder(shape: Shape) -> Decoder:
+def _struct_decoder(shape: Shape, sharing: bool) -> Decoder:
     set_defaults = DEFAULTS.get(shape.name)
     always = [(name, field) for name, field in shape.fields.items() if _is_always_written(field)]
     zeros: dict[str, Callable[[], Any]] = {}
@@ -227,7 +203,7 @@ def _struct_decoder(shape: Shape) -> Decoder:
         if (field := shape.fields.get(name)) is None:
             return None
         keeps_zero = not field.omitempty or field.pointer or field.shape.kind in _NEVER_OMITTED
-        compiled[name] = _PLAIN.get(field.shape.kind), _field_decoder(shape, field), keeps_zero
+        compiled[name] = _PLAIN.get(field.shape.kind), _field_decoder(shape, field, sharing), keeps_zero
         return compiled[name]
 
     def decode(value: Any, unknown: list[str]) -> Object:
@@ -259,21 +235,20 @@ def _struct_decoder(shape: Shape) -> Decoder:
     return decode
 
 
-def decoder_for(shape: Shape) -> Decoder:
-    """A function that raises Mismatch."""
-    if known := _decoders.get(shape):
+def decoder_for(shape: Shape, *, sharing: bool = False) -> Decoder:
+    """A function that raises Mismatch. With `sharing` it is quicker, but its results have inner parts in common."""
+    if known := _decoders.get((shape, sharing)):
         return known
     if shape.kind == "struct":
-        decoder = _struct_decoder(shape)
-    elif shape.item and shape.kind == "list":
-        decoder = _list_decoder(shape, shape.item)
+        decoder = _struct_decoder(shape, sharing)
     elif shape.item:
-        decoder = _map_decoder(shape, shape.item, decoder_for(shape.item))
+        make = _list_decoder if shape.kind == "list" else _map_decoder
+        decoder = make(shape, shape.item, decoder_for(shape.item, sharing=sharing))
     elif shape.kind == "StringList":
-        decoder = _list_decoder(shape, Shape("string"))
+        decoder = _list_decoder(shape, Shape("string"), _LEAVES["string"])
     else:
         decoder = _LEAVES.get(shape.kind, lambda value, _: value)
-    return _decoders.setdefault(shape, decoder)
+    return _decoders.setdefault((shape, sharing), recalling(shape, decoder, sharing=sharing))
 
 
 def unknown_fields(shape: Shape, value: Any, path: str = "") -> Iterator[str]:

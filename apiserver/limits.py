@@ -12,22 +12,26 @@ MAX_DEPTH = 100
 _DEEPEST_ENCODED = 254
 
 
-def _buried(value: Any, levels: int) -> Any:
-    for _ in range(levels):
-        value = [value]
-    return value
+def _dumped(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError as error:
+        too_deep = f"the object is nested more than {MAX_DEPTH} levels deep"
+        raise ApiError.bad_request(too_deep if "ecursion" in str(error) else f"not a JSON value: {error}") from None
 
 
 def encoded(value: Any, max_depth: int = MAX_DEPTH) -> bytes:
     """Refuses a value that is nested too deeply, or that JSON cannot hold."""
-    too_deep = f"the object is nested more than {MAX_DEPTH} levels deep"
-    try:
-        text = orjson.dumps(value)
-        if text.count(b"{") + text.count(b"[") > max_depth:
-            orjson.dumps(_buried(value, _DEEPEST_ENCODED - max_depth))  # Five times as quick as walking it here.
-    except orjson.JSONEncodeError as error:
-        raise ApiError.bad_request(too_deep if "ecursion" in str(error) else f"not a JSON value: {error}") from None
-    return text
+    text = _dumped(value)
+    return text if text.count(b"{") + text.count(b"[") <= max_depth else encoded_large(value, max_depth)
+
+
+def encoded_large(value: Any, max_depth: int = MAX_DEPTH) -> bytes:
+    """The same. It buries the value so deep that orjson's own limit does the checking, which is quicker than a walk."""
+    levels = _DEEPEST_ENCODED - max_depth
+    for _ in range(levels):
+        value = [value]
+    return _dumped(value)[levels:-levels]
 
 
 def too_large() -> ApiError:

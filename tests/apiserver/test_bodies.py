@@ -121,6 +121,17 @@ def test_decoding_leaves_its_input_alone_and_settles(typed):
     assert decoder_for(shape)(deep_copy(once), unknown) == once
 
 
+@given(st.lists(values_of(shape_of("core.v1.PodSpec")), min_size=1, max_size=3), st.booleans())
+def test_sharing_parts_between_pods_and_templates_changes_none_of_them(specs, host_network):
+    probe = {"httpGet": {"port": 80}}
+    common = {"env": [{"name": "A"}], "livenessProbe": probe, "ports": [{"containerPort": 80}]}
+    container = {**common, "resources": {"limits": {"cpu": 1}}}
+    bodies = [{"spec": {"containers": [container], "hostNetwork": host_network, **spec}} for spec in specs]
+    cases = [(shape, body) for body in bodies for shape in (POD, shape_of("core.v1.PodTemplateSpec"), POD)]
+    shared = [decoder_for(shape, sharing=True)(body, []) for shape, body in cases]
+    assert shared == [decoder_for(shape)(body, []) for shape, body in cases]
+
+
 @given(st.sampled_from(sorted(shape_of("core.v1.PodSpec").fields)), json_values)
 def test_any_value_in_any_field_is_decoded_or_named_in_the_refusal(name, value):
     pod, unknown = {"spec": {name: value}}, []

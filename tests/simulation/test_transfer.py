@@ -3,6 +3,7 @@
 import gzip
 import json
 import urllib.request
+from functools import partial
 
 from kubesim.kube.objects import with_metadata
 from tests.support.builders import make_node, make_pod
@@ -21,7 +22,8 @@ def without_versions(export):
     def rows(value):
         return [with_metadata(each, resourceVersion="") for each in value] if isinstance(value, list) else value
 
-    return {key: sorted(rows(value), key=str) if isinstance(value, list) else value for key, value in export.items()}
+    text = partial(json.dumps, sort_keys=True)
+    return {key: sorted(rows(value), key=text) if isinstance(value, list) else value for key, value in export.items()}
 
 
 def test_an_export_imports_to_the_same_cluster_and_configuration(live, tmp_path):

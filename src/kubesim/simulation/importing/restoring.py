@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from kubesim.apiserver import limits
-from kubesim.apiserver.decoding import Mismatch
+from kubesim.apiserver.decoding import Mismatch, decoder_for, unknown_fields
 from kubesim.apiserver.soundness import flaw_of
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import marks
@@ -19,6 +19,7 @@ from kubesim.simulation.importing.options import ImportOptions
 
 MAX_DROPPED_FIELDS = 500
 _ESSENTIAL = ("", ".metadata", ".metadata.name", ".spec", ".spec.containers")
+_WITH_PODS = ("Pod", "ReplicaSet", "Deployment", "Job")  # numerous, and with much in common
 _INDEX = re.compile(r"\[\d+\]")
 
 
@@ -36,11 +37,11 @@ class Decoded(NamedTuple):
 
 
 def decode_leniently(strategy: Strategy, body: Object) -> Decoded:
-    if len(text := limits.encoded(body)) > limits.MAX_BODY_BYTES:
+    if len(text := limits.encoded_large(body)) > limits.MAX_BODY_BYTES:
         raise limits.too_large()
     dropped: list[str] = []
     try:
-        decoded, unknown = strategy.decode(body)
+        decoded, unknown = _decode(strategy, body)
     except Mismatch:
         decoded, unknown = strategy.decode(_readable(body, "", strategy.decode, dropped))
     resource = strategy.resource
@@ -54,6 +55,15 @@ def decode_leniently(strategy: Strategy, body: Object) -> Decoded:
     if strategy.counts_generations:
         obj["metadata"].setdefault("generation", 1)
     return Decoded(obj, [*dropped, *(_INDEX.sub("", path) for path in unknown)], f"{zlib.crc32(text):08x}")
+
+
+def _decode(strategy: Strategy, body: Object) -> tuple[Object, list[str]]:
+    """Only the result's top level, metadata, spec and status are the caller's own."""
+    if not strategy.is_builtin or strategy.resource.kind not in _WITH_PODS:
+        return strategy.decode(body)
+    unknown: list[str] = []
+    obj = decoder_for(strategy.shape, sharing=True)(body, unknown)
+    return obj, list(unknown_fields(strategy.shape, body)) if unknown else unknown
 
 
 def _readable(value: Any, path: str, decode: Callable[[Any], object], dropped: list[str]) -> Any:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from functools import partial
 
+from kubesim.apiserver.group_commit import when_free
 from kubesim.apiserver.hub import Hub
 from kubesim.apiserver.server import ApiServer
 from kubesim.kube.errors import ApiError, UserError
@@ -32,7 +34,7 @@ def read_recording(path: str) -> Recording:
 async def open_recording(server: ApiServer, hub: Hub, recording: Recording, configured: bool) -> None:
     importer = Importer(server, ImportOptions(Mode.MERGE, mirror=True, keep_configuration=configured))
     importer.add_all(recording.opening_items())
-    _note(server, opening_caveats(await finish_live(importer, hub)))
+    await when_free(partial(_note, server, opening_caveats(await finish_live(importer, hub))))
 
 
 async def replay(server: ApiServer, hub: Hub, recording: Recording, speed: float) -> None:
@@ -46,8 +48,8 @@ async def replay(server: ApiServer, hub: Hub, recording: Recording, speed: float
             profiles, applied = await _profiles(hub), 0
         applied += 1
         try:
-            if caveat := apply_change(server, change, profiles):
-                _note(server, [caveat])
+            if caveat := await when_free(partial(apply_change, server, change, profiles)):
+                await when_free(partial(_note, server, [caveat]))
         except UserError as error:
             log.warning("passed over %s", error)
     log.warning("the replay has ended; the cluster stays up")
