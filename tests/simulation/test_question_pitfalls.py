@@ -161,7 +161,7 @@ def test_drain_reports_a_victim_that_is_left_without_room(sim):
     urgent = running_pod("urgent", "a", workload("ReplicaSet", "urgent", {}), cpu="1", priority=9)
     restore(sim, [*crowded_node(), dumped_node("a"), urgent])
     answer = drain(sim, ["a"])
-    assert "1 moved, 1 preempted, 1 displaced" in drain_report(answer).headlines[0]
+    assert "1 pod moved, 1 pod preempted, 1 pod displaced" in drain_report(answer).headlines[0]
 
 
 @pytest.mark.parametrize("tie", [{"tolerations": [{"operator": "Exists"}]}, {"nodeName": "a"}])

@@ -188,7 +188,7 @@ def test_the_commands_ask_a_running_simulator_without_changing_it(live, tmp_path
     assert live.kubesim("capacity", "--pod", small, "-ocsv").stdout.split() == ["NODE,COPIES", "a,1", "b,1"]
     drained = live.kubesim("drain", "--node=a", f"--report={tmp_path / 'r.html'}")
     assert (drained.returncode, "1 pod moved, 2 pods stranded" in drained.stdout) == (1, True)
-    assert "2 stranded" in (tmp_path / "r.html").read_text()
+    assert "2 pods stranded" in (tmp_path / "r.html").read_text()
     assert live.call("GET", "/api/v1/pods") == before
 
 
