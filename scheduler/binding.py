@@ -108,6 +108,9 @@ class Binder:
         """Goes on until the pod must wait, is refused, or has had its binding sent."""
         cycle = binding.cycle
         try:
+            if cycle.foresight.binding is not None:
+                cycle.attempt.steps.update(cycle.foresight.binding)
+                return self._bind(binding)
             if binding.point == "reserve":
                 self._run_all(binding, "reserve", "Reserve", cycle.profile.at["reserve"])
                 self._run_all(binding, "permit", "Permit", cycle.profile.at["permit"])

@@ -57,14 +57,15 @@ class Cycle:
                 outcomes[name] = foreseen[name]
                 continue
             result = self.call("PreFilter", plugin, plugin.pre_filter, self)
+            if result is SKIP or result is None:
+                outcomes[name] = "success" if result is None else "skip"
+                continue
             if isinstance(result, OnlyNodes):
                 names = set(result.names) if names is None else names.intersection(result.names)
                 self.attempt.only_nodes[plugin.name] = sorted(result.names)
                 if not names:
                     result = Refusal(_no_common_node(sorted(self.attempt.only_nodes)))
-            outcomes[plugin.name] = (
-                result.message if isinstance(result, Refusal) else "skip" if result is SKIP else "success"
-            )
+            outcomes[name] = result.message if isinstance(result, Refusal) else "success"
             if isinstance(result, Refusal):
                 refused = plugin, result
                 if not result.resolvable:
@@ -80,11 +81,18 @@ class Cycle:
             self.allowed[[self.table.rows[name] for name in names if name in self.table.rows]] = True
         return refused
 
+    @property
+    def asks_only_room(self) -> bool:
+        """Whether other pods matter to the filters only by the room that they take on a node."""
+        return all(plugin.name in self.foresight.simple for plugin in self._filters)
+
     def run_filters(self, nodes: NodeView) -> Verdicts:
         """Where pods are nominated, the pod must fit both with them and without: they may never arrive."""
         if not self.table.nominated:
             return self._judge(nodes)
         verdicts = self._judge(nodes.adjusted(WithNominees(self.pod.priority)))
+        if self.asks_only_room:
+            return verdicts
         passed = verdicts.feasible
         for plugin, each in self._judge(nodes).objections if np.count_nonzero(passed) else ():
             verdicts.add(plugin, Rejection(each.reason, each.nodes & passed, each.resolvable, each.detail))

@@ -5,7 +5,7 @@ Most plugins have nothing to say about most pods: they skip, pass every node, or
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -24,14 +24,21 @@ if TYPE_CHECKING:
 
 # Up to this many nodes, every attempt calls every plugin, so that each explanation has the time of each.
 MAX_NODES_WITHOUT = 100
-EVERY_POINT = ("preFilter", "filter", "preScore", "score")
+BINDING_POINTS = ("reserve", "permit", "preBind")
+EVERY_POINT = ("preFilter", "filter", "preScore", "score", "reserve", "preBind")
 
 
 class SteadyPlugin(Plugin):
     """For built-in plugins only. A subclass must state `steady_at` again, or it is always called."""
 
+    # Whether its filter goes only by the pod's requests and the node's own pods, and never fails for fewer of them.
+    asks_only_room: ClassVar[bool] = False
+
     def steady_at(self, pod: PodInfo) -> Collection[str]:
-        """Those of EVERY_POINT where, for this pod's Shape, the answer depends on nothing else but the nodes' facts."""
+        """The points where, for this pod's Shape, the answer depends on nothing else but the nodes' facts.
+
+        To name "reserve" or "preBind" is to say that the plugin does nothing there.
+        """
         raise NotImplementedError
 
 
@@ -58,16 +65,26 @@ class Foresight:
         self.pre_filter: dict[str, str] = {}  # "success" or "skip"
         self.pre_score: dict[str, str] = {}
         self.passing: set[str] = set()  # the filters that pass every node
+        self.simple: set[str] = set()  # the filters that are steady, or ask only for room
         self.scores: dict[str, EvenScores] = {}
+        self.binding: dict[str, dict[str, str]] | None = None  # the steps before Bind, if none of them does anything
 
     def learn(self, cycle: "Cycle") -> None:
         self.learnt, nodes = True, NodeView(cycle.table)
+        at, steady = cycle.profile.at, set()
         for plugin in cycle.profile.plugins.values():
             if isinstance(plugin, SteadyPlugin) and "steady_at" in vars(type(plugin)):
-                points = [each for each in plugin.steady_at(cycle.pod) if plugin in cycle.profile.at[each]]
+                points = [each for each in plugin.steady_at(cycle.pod) if plugin in at[each]]
+                steady.update([(point, plugin) for point in points])
+                if "filter" in points or plugin.asks_only_room:
+                    self.simple.add(plugin.name)
                 with suppress(AttemptError):  # It fails again when its turn comes, if that does.
                     self._learn_filtering(cycle, nodes, plugin, points)
                     self._learn_scoring(cycle, nodes, plugin, points)
+        if steady.issuperset((point, plugin) for point in BINDING_POINTS for plugin in at[point]):
+            self.binding = {
+                point: {each.name: "success" for each in at[point]} for point in BINDING_POINTS if at[point]
+            }
 
     def _learn_filtering(self, cycle: "Cycle", nodes: NodeView, plugin: Plugin, points: list[str]) -> None:
         if "preFilter" in points:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kubesim.scheduler.arrays import Ints, with_room_for, zeros
+from kubesim.scheduler.arrays import Ints, highest, with_room_for, zeros
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Tag, Tagger, Tally
 
@@ -29,10 +29,11 @@ class Grouping:
 
 
 class _Column:
-    __slots__ = ("sums", "tag", "tally", "totals")
+    __slots__ = ("peak", "sums", "tag", "tally", "totals")
 
     def __init__(self, tally: Tally, tag: Tag | None, totals: Ints) -> None:
         self.tally, self.tag, self.totals = tally, tag, totals
+        self.peak: int | None = None  # the highest total, while that is known
         self.sums: dict[Grouping, Ints] = {}
 
 
@@ -41,6 +42,8 @@ class Ledger:
 
     def __init__(self, rows: Mapping[str, int]) -> None:
         self._rows = rows  # the node table's, by node name
+        # By node: what is worked out from its pods. It is dropped whenever one of them comes, goes or changes at all.
+        self.notes: dict[str, Any] = {}
         self._entries: dict[str, tuple[PodInfo, str]] = {}
         self._by_node: dict[str, dict[str, PodInfo]] = {}
         self._by_tag: dict[Tagger, dict[Hashable, dict[str, PodInfo]]] = {}
@@ -83,6 +86,13 @@ class Ledger:
     def totals(self, tally: Tally) -> Ints:
         """By row. The array is live: do not change it, or keep it past this attempt."""
         return self._column(tally).totals[: len(self._rows)]
+
+    def peak(self, tally: Tally) -> int:
+        """No row's total is higher."""
+        column = self._column(tally)
+        if column.peak is None:
+            column.peak = max(highest(column.totals), 0) if len(column.totals) else 0
+        return column.peak
 
     def sums(self, tally: Tally, grouping: Grouping) -> Ints:
         """By group. The array is live too."""
@@ -151,6 +161,7 @@ class Ledger:
         return [(tagger, tag) for tagger in self._by_tag for tag in tagger(pod)] if self._by_tag else []
 
     def _count(self, pod: PodInfo, tags: list[Tag], node: str, sign: int) -> None:
+        self.notes.pop(node, None)
         if (row := self._rows.get(node)) is None:
             return
         self._stamp(row)
@@ -158,6 +169,8 @@ class Ledger:
             for column in self._columns_by_tag.get(tag, ()):
                 if weight := column.tally.weigh(pod):
                     column.totals[row] += sign * weight
+                    if column.peak is not None:
+                        column.peak = max(column.peak, column.totals.item(row)) if sign > 0 else None
                     if column.sums:
                         for grouping, sums in column.sums.items():
                             sums[grouping.codes[row]] += sign * weight

@@ -5,7 +5,7 @@ holds room for nominated pods, and it lets one call answer for every candidate. 
 its domain's sum from `table.placed`, and adds `change(tally)`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
@@ -15,7 +15,7 @@ from kubesim.scheduler.arrays import Ints, Mask, zeros
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.pod_info import PodInfo
-from kubesim.scheduler.tallies import BelowPriority, Tally
+from kubesim.scheduler.tallies import BelowPriority, FromPriority, Tally
 
 Column = TypeVar("Column", Ints, Mask)
 
@@ -56,7 +56,7 @@ class NodeView:
         return totals + self.change(tally) if self.adjustments else totals
 
     def change(self, tally: Tally) -> Ints:
-        """How much each node's total differs from the table's."""
+        """How much each node's total differs from the table's. Do not change the result."""
         change = None
         for adjustment in self.adjustments:
             more = adjustment.change(self, tally)
@@ -81,8 +81,7 @@ class WithNominees:
     priority: int
 
     def change(self, view: NodeView, tally: Tally) -> Ints:
-        nominated = view.table.nominated
-        return view.take(nominated.totals(tally)) - view.take(nominated.totals(BelowPriority(tally, self.priority)))
+        return view.take(view.table.nominated.totals(FromPriority(tally, self.priority)))
 
     def apply(self, view: NodeView, position: int, pods: list[PodInfo]) -> list[PodInfo]:
         nominees = view.table.nominated.on(view.node(position).name)
@@ -107,13 +106,13 @@ class Without:
     pods: Sequence[PodInfo]
     positions: Ints
     absent: Mask
-    _weights: dict[Tally, Ints] = field(default_factory=dict)
+    _weights: dict[Hashable, Ints] = field(default_factory=dict)
 
     def change(self, view: NodeView, tally: Tally) -> Ints:
-        if tally not in self._weights:
-            self._weights[tally] = np.fromiter(map(tally.weigh, self.pods), np.int64, len(self.pods))
+        if (weights := self._weights.get(tally.identity)) is None:
+            weights = self._weights[tally.identity] = np.array([tally.weigh(pod) for pod in self.pods], np.int64)
         change = zeros(len(view))
-        np.subtract.at(change, self.positions, self._weights[tally] * self.absent)
+        np.subtract.at(change, self.positions, weights * self.absent)
         return change
 
     def apply(self, view: NodeView, position: int, pods: list[PodInfo]) -> list[PodInfo]:

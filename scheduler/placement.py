@@ -104,8 +104,7 @@ class Placer:
             outcomes[plugin.name] = foresight.pre_score.get(plugin.name) or (
                 "skip" if cycle.call("PreScore", plugin, plugin.pre_score, cycle, nodes) is SKIP else "success"
             )
-        totals = attempt.totals = zeros(size)
-        even_total = 0
+        even_total, weighted = 0, []
         for plugin in profile.at["score"]:
             if outcomes.get(name := plugin.name) == "skip":
                 continue
@@ -116,8 +115,10 @@ class Placer:
                 raw, normalized = cycle.call("Score", plugin, _scores_of, plugin, cycle, nodes)
                 weight = profile.weights[name]
                 attempt.scores.append(PluginScores(name, weight, raw, normalized))
-                totals += normalized if weight == 1 else normalized * weight
-        totals += even_total
+                weighted.append(normalized if weight == 1 else normalized * weight)
+        attempt.totals = (weighted.pop() if weighted else zeros(size)) + even_total
+        for each in weighted:
+            attempt.totals += each
 
     def select(self, cycle: Cycle) -> None:
         attempt, position = cycle.attempt, 0

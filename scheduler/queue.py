@@ -85,7 +85,7 @@ class SchedulingQueue:
 
     def pop(self) -> Entry | None:
         now = self._clock.now()
-        for entry in (*self._delays.pop_due(now), *self._backoff.pop_due(now)):
+        for entry in self._delays.pop_due(now) + self._backoff.pop_due(now):
             self.activate(entry)
         while True:
             while self._heap:

@@ -177,7 +177,9 @@ class Scheduler:
             self._stop_scheduling(uid, node)
         old, old_node = self.table.placed.get(uid) or (None, "")
         before = old.obj if old else None
-        if not (old and old_node == node and old.adopt(obj)):
+        if old and old_node == node and old.adopt(obj):
+            self.table.placed.notes.pop(node, None)
+        else:
             self.table.placed.remove(uid)
             self.table.placed.add(PodInfo(obj), node)
             if old:

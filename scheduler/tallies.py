@@ -94,11 +94,21 @@ class BelowPriority(Tally):
     whole: Tally
     priority: int
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "identity", (type(self), self.whole.identity, self.priority))
+
     def weigh(self, pod: PodInfo) -> int:
         return self.whole.weigh(pod) if pod.priority < self.priority else 0
 
     def tag(self) -> Tag | None:
         return self.whole.tag()
+
+
+class FromPriority(BelowPriority):
+    """The rest of it."""
+
+    def weigh(self, pod: PodInfo) -> int:
+        return self.whole.weigh(pod) if pod.priority >= self.priority else 0
 
 
 POD_COUNT = PodCount()

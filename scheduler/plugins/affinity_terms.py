@@ -117,6 +117,11 @@ def _headings(term: Term) -> list[Hashable]:
     return [(scope, label) for scope in scopes for label in labels]
 
 
+def is_unconcerned(pod: PodInfo, holders: Ledger) -> bool:
+    """Whether neither the pod nor any of the ledger's has a term."""
+    return "affinity" not in pod.spec and not holders.inventory(_by_label_sought)
+
+
 def terms_about(pod: PodInfo, labels_of_namespace: Callable[[str], Mapping[str, str]], holders: Ledger) -> list[Term]:
     """The distinct terms of a ledger's pods that cover this pod."""
     found = []

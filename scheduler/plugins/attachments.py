@@ -9,7 +9,7 @@ from kubesim.kube.cache import Cache
 from kubesim.kube.objects import Object, dig, key_of
 from kubesim.kube.resources import CLAIMS, CSI_NODES, STORAGE_CLASSES, VOLUME_ATTACHMENTS, VOLUMES
 from kubesim.kube.volumes import claim_names, class_of
-from kubesim.scheduler.arrays import Ints, Mask, zeros
+from kubesim.scheduler.arrays import Ints, zeros
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.pod_info import PodInfo
 
@@ -115,18 +115,16 @@ class AttachmentColumns:
         self._refresh()
         return self._room[driver][: len(self._table)] if driver in self._room else None
 
-    def holding(self, volume: VolumeId) -> Mask:
-        self._refresh()
-        holders = np.zeros(len(self._seen), np.bool_)
-        holders[list(self._holders.get(volume, ()))] = True
-        return holders[: len(self._table)]
+    def holders(self, volume: VolumeId) -> list[int]:
+        """The rows that have the volume, as of the last call of `room`."""
+        return [row for row in self._holders.get(volume, ()) if row < len(self._table)]
 
     def _refresh(self) -> None:
         stamps = self._table.placed.stamps
         if (extra := len(stamps) - len(self._seen)) > 0:
             self._seen = np.pad(self._seen, (0, extra))
             self._room = {driver: np.pad(room, (0, extra)) for driver, room in self._room.items()}
-        for row in np.flatnonzero(stamps != self._seen[: len(stamps)]).tolist():
+        for row in (stamps != self._seen[: len(stamps)]).nonzero()[0].tolist():
             self._count(row)
             self._seen[row] = stamps[row]
 

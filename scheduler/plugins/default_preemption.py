@@ -1,5 +1,6 @@
 from collections import Counter
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from kubesim.scheduler.node_view import NodeView, WithoutLowerPriority
 from kubesim.scheduler.plugin import Plugin, Refusal, Remedy
 from kubesim.scheduler.plugins.victims import Candidate, choose_victims
 from kubesim.scheduler.pod_info import PodInfo
-from kubesim.scheduler.tallies import BelowPriority, PodCount
+from kubesim.scheduler.tallies import POD_COUNT, BelowPriority
 from kubesim.scheduler.verdicts import Verdicts, unavailable_message
 
 
@@ -37,37 +38,39 @@ class DefaultPreemption(Plugin):
 
     def post_filter(self, cycle: Cycle, verdicts: Verdicts) -> Remedy:
         hopeful = verdicts.resolvable()
-        if why := self._ineligible(cycle, hopeful | verdicts.feasible):
+        if why := self._ineligible(cycle, hopeful, verdicts):
             return Remedy(f"preemption: not eligible due to {why}.")
         priority, table = cycle.pod.priority, cycle.table
-        has_victims = hopeful & (table.placed.totals(BelowPriority(PodCount(), priority)) > 0)
-        reasons = Counter(
-            {
-                "Preemption is not helpful for scheduling": int(np.count_nonzero(~hopeful)),
-                "No preemption victims found for incoming pod": int(np.count_nonzero(hopeful & ~has_victims)),
-            }
-        )
-        if has_victims.any():
+        has_victims, hopes = hopeful, int(np.count_nonzero(hopeful))
+        if hopes:
+            has_victims = hopeful & (table.placed.totals(BelowPriority(POD_COUNT, priority)) > 0)
+        chances = int(np.count_nonzero(has_victims))
+        reasons = {
+            "Preemption is not helpful for scheduling": len(table) - hopes,
+            "No preemption victims found for incoming pod": hopes - chances,
+        }
+        if chances:
             emptied = cycle.run_filters(NodeView(table).adjusted(WithoutLowerPriority(priority)))
             find = partial(self._candidates, cycle, hopeful, has_victims & emptied.feasible)
             candidates = cycle.review_candidates(find) if cycle.review_candidates else find()
             if candidates is None:
                 return Remedy("preemption: no candidate node for preemption")
             if candidates:
-                best = min(candidates, key=Candidate.cost)
+                best = min(candidates, key=attrgetter("cost"))
                 if is_dormant(cycle.pod.obj):  # An import must not delete running pods.
                     would = f"it would evict {', '.join(map(str, best.victims))} from node {best.node}"
                     return Remedy(f"preemption: held back for an imported pod; {would}.")
                 self._evict(cycle, best)
                 return Remedy(nominated=best.node, victims=tuple(best.victims))
-            reasons += emptied.reasons(has_victims)
+            reasons = Counter(reasons) + emptied.reasons(has_victims)
         return Remedy(f"preemption: {unavailable_message(len(table), reasons)}", nominated="")
 
-    def _ineligible(self, cycle: Cycle, possible: Mask) -> str | None:
+    def _ineligible(self, cycle: Cycle, hopeful: Mask, verdicts: Verdicts) -> str | None:
         if cycle.pod.spec.get("preemptionPolicy") == "Never":
             return "preemptionPolicy=Never"
         row = cycle.table.rows.get(cycle.nominated_node)
-        for pod in cycle.table.placed.on(cycle.nominated_node) if row is not None and possible[row] else ():
+        possible = row is not None and (hopeful[row] or not verdicts.rejected[row])
+        for pod in cycle.table.placed.on(cycle.nominated_node) if possible else ():
             mark = condition_of(pod.obj, "DisruptionTarget") or EMPTY
             preempted = mark.get("status") == "True" and mark.get("reason") == PREEMPTED
             if pod.terminating and preempted and pod.priority < cycle.pod.priority:
@@ -80,7 +83,8 @@ class DefaultPreemption(Plugin):
         order = order[hopeful[order]]
         share = len(order) * self.args["minCandidateNodesPercentage"] // 100
         enough = max(share, self.args["minCandidateNodesAbsolute"], 1)
-        order = np.roll(order, -self.handle.random.randrange(len(order)))
+        first = self.handle.random.randrange(len(order))
+        order = np.concatenate((order[first:], order[:first]))
         rows: Ints = order[workable[order]]
         budgets = list(self.handle.cache.all(DISRUPTION_BUDGETS).values())
         found: list[Candidate] = []
@@ -95,7 +99,9 @@ class DefaultPreemption(Plugin):
         handle, preemptor = self.handle, cycle.pod
 
         def answered(error: ApiError | None) -> None:
-            self._evictions -= Counter([preemptor.uid])
+            self._evictions[preemptor.uid] -= 1
+            if not self._evictions[preemptor.uid]:
+                del self._evictions[preemptor.uid]
             if error and error.code != 404:
                 handle.activate(preemptor)
             handle.recheck(preemptor)

@@ -14,7 +14,15 @@ from kubesim.scheduler.handle import Handle
 from kubesim.scheduler.ledger import Ledger
 from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.plugin import MAX_NODE_SCORE, SKIP, Plugin, Rejection, Skip
-from kubesim.scheduler.plugins.affinity_terms import Kind, Term, holding, terms_about, terms_in, terms_of
+from kubesim.scheduler.plugins.affinity_terms import (
+    Kind,
+    Term,
+    holding,
+    is_unconcerned,
+    terms_about,
+    terms_in,
+    terms_of,
+)
 from kubesim.scheduler.plugins.topology import Topology, label_differs, topology_of
 from kubesim.scheduler.pod_info import PodInfo
 from kubesim.scheduler.tallies import Matching, Tally
@@ -115,6 +123,8 @@ class InterPodAffinity(Plugin):
         return _Rules([term for term in own if term.kind is Kind.NEEDS], forbids, about)
 
     def pre_filter(self, cycle: Cycle) -> Skip | None:
+        if is_unconcerned(cycle.pod, cycle.table.placed):
+            return SKIP
         rules, table = cycle.once(self._rules), cycle.table
         if rules.needs or rules.forbids:
             return None
@@ -176,7 +186,7 @@ class InterPodAffinity(Plugin):
         return [(topology, tally, weight) for topology, tally, weight in pulls if topology.holds_any(table, tally)]
 
     def pre_score(self, cycle: Cycle, nodes: NodeView) -> Skip | None:
-        return None if cycle.once(self._attractions) else SKIP
+        return SKIP if is_unconcerned(cycle.pod, cycle.table.placed) or not cycle.once(self._attractions) else None
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
         scores = zeros(len(nodes))

@@ -3,7 +3,7 @@ from functools import lru_cache
 
 from kubesim.kube.objects import Object
 from kubesim.kube.pod_resources import Amounts, format_amount, is_extended, pod_requests
-from kubesim.scheduler.arrays import Ints, highest
+from kubesim.scheduler.arrays import Ints, Mask
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.foresight import SteadyPlugin
@@ -14,13 +14,14 @@ from kubesim.scheduler.plugins import resource_scoring
 from kubesim.scheduler.plugins.kept_scores import kept_scores
 from kubesim.scheduler.plugins.resource_scoring import capacity
 from kubesim.scheduler.pod_info import PodInfo
-from kubesim.scheduler.tallies import POD_COUNT, Requested
+from kubesim.scheduler.tallies import POD_COUNT, Requested, Tally
 
 _ORDER = {name: rank for rank, name in enumerate(resource_scoring.ALWAYS_SCORED)}
 
 
 class NodeResourcesFit(SteadyPlugin):
     name = "NodeResourcesFit"
+    asks_only_room = True
     retry_on = (Trigger.NODE_ALLOCATABLE, Trigger.POD_REMOVED, Trigger.POD_CHANGED)
 
     def __init__(self, args: Object, handle: Handle) -> None:
@@ -57,25 +58,18 @@ class NodeResourcesFit(SteadyPlugin):
         )
 
     def filter(self, cycle: Cycle, nodes: NodeView) -> Iterator[Rejection]:
-        """While the smallest node would have room even if it were the fullest, no node needs comparing."""
-        if not len(nodes):
-            return
-        table, requests = nodes.table, cycle.pod.requests
-        (limits, least), counts = table.remember(capacity, "pods"), nodes.totals(POD_COUNT)
-        if highest(counts) >= least:
-            limit = nodes.take(limits)
-            yield Rejection(
-                "Too many pods", counts >= limit, True, lambda at: f"it is at its limit of {limit[at]} pods"
-            )
+        requests = cycle.pod.requests
+        if (full := _lacking(nodes, "pods", POD_COUNT, 1)) is not None:
+            limit = nodes.allocatable("pods")
+            yield Rejection("Too many pods", full, True, lambda at: f"it is at its limit of {limit[at]} pods")
         for tally in self._demands(*requests):
             resource = tally.resource
             # An overcommitted resource must not reject a pod that asks for none of it.
-            if amount := requests[resource]:
-                (by_row, least), used = table.remember(capacity, resource), nodes.totals(tally)
-                if least - highest(used) < amount:
-                    allocatable, detail = nodes.take(by_row), _Shortfall(nodes, resource, amount)
-                    resolvable = least >= amount or allocatable >= amount
-                    yield Rejection(f"Insufficient {resource}", allocatable - used < amount, resolvable, detail)
+            if (amount := requests[resource]) and (short := _lacking(nodes, resource, tally, amount)) is not None:
+                resolvable = (
+                    nodes.table.remember(capacity, resource)[1] >= amount or nodes.allocatable(resource) >= amount
+                )
+                yield Rejection(f"Insufficient {resource}", short, resolvable, _Shortfall(nodes, resource, amount))
 
     def pre_score(self, cycle: Cycle, nodes: NodeView) -> None:
         """Present because configurations may list the plugin at this point."""
@@ -92,6 +86,14 @@ class NodeResourcesFit(SteadyPlugin):
     def _fullness(self, nodes: NodeView, requests: Amounts) -> Ints:
         used = resource_scoring.usages(nodes, self._scored, requests, assume_missing=True)
         return self._strategy(used, len(nodes))
+
+
+def _lacking(nodes: NodeView, resource: str, tally: Tally, amount: int) -> Mask | None:
+    """None if the smallest node would have room even if it were the fullest: then no node needs comparing."""
+    allocatable, least = nodes.table.remember(capacity, resource)
+    if not nodes.adjustments and least - nodes.table.placed.peak(tally) >= amount:
+        return None
+    return nodes.take(allocatable) - nodes.totals(tally) < amount
 
 
 class _Shortfall:

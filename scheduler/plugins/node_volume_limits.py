@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -5,7 +6,7 @@ import numpy as np
 
 from kubesim.kube.objects import Object, key_of
 from kubesim.kube.resources import CLAIMS, CSI_NODES, STORAGE_CLASSES, VOLUME_ATTACHMENTS, VOLUMES
-from kubesim.scheduler.arrays import Mask, zeros
+from kubesim.scheduler.arrays import Mask, lowest, zeros
 from kubesim.scheduler.changes import Change, Trigger
 from kubesim.scheduler.cycle import Cycle
 from kubesim.scheduler.foresight import EVERY_POINT, SteadyPlugin
@@ -99,23 +100,30 @@ class NodeVolumeLimits(SteadyPlugin):
         def excess(position: int) -> str:
             return "; ".join(NodeAttachments(nodes.node(position).name, nodes.pods(position), cache).excesses(wanted))
 
-        over, doubtful = self._judge_in_bulk(nodes, wanted)
-        for position in np.flatnonzero(doubtful).tolist():
-            over[position] = bool(excess(position))
+        over = np.zeros(len(nodes), np.bool_)
+        for driver in dict.fromkeys(driver for driver, _ in wanted):
+            if (by_row := self.columns.room(driver)) is None:
+                continue
+            volumes = [each for each in wanted if each[0] == driver]
+            if len(by_row) and lowest(by_row) < len(volumes):
+                new = np.full(len(by_row), len(volumes))
+                for volume in volumes:
+                    new[self.columns.holders(volume)] -= 1
+                over |= nodes.take(new > np.maximum(by_row, 0))
+        if nodes.adjustments:
+            for position in np.flatnonzero(self._doubtful(nodes, wanted)).tolist():
+                over[position] = bool(excess(position))
         yield Rejection("node(s) exceed max volume count", over, True, excess)
 
-    def _judge_in_bulk(self, nodes: NodeView, wanted: list[VolumeId]) -> tuple[Mask, Mask]:
-        """The nodes over a limit; and the nearly full ones whose pods the view changes, to count one by one."""
-        over, doubtful, touched = np.zeros((3, len(nodes)), np.bool_)
+    def _doubtful(self, nodes: NodeView, wanted: list[VolumeId]) -> Mask:
+        """The nearly full nodes whose pods the view changes, to count one by one."""
+        doubtful, touched = np.zeros((2, len(nodes)), np.bool_)
         added = zeros(len(nodes))
         for adjustment in nodes.adjustments:
             change = adjustment.change(nodes, _MostAttachments())
             touched |= change != 0
             added += np.maximum(change, 0)
-        for driver in dict.fromkeys(driver for driver, _ in wanted):
-            if (by_row := self.columns.room(driver)) is not None:
-                room, volumes = nodes.take(by_row), [each for each in wanted if each[0] == driver]
-                new = sum((~nodes.take(self.columns.holding(volume)) for volume in volumes), zeros(len(nodes)))
-                over |= new > np.maximum(room, 0)
-                doubtful |= touched & (len(volumes) + added > room)
-        return over, doubtful
+        for driver, volumes in Counter(driver for driver, _ in wanted).items():
+            if (room := self.columns.room(driver)) is not None:
+                doubtful |= touched & (volumes + added > nodes.take(room))
+        return doubtful

@@ -66,14 +66,16 @@ def _percent(part: Ints, usage: Usage) -> Ints:
 
 
 def _weighted_mean(used: Sequence[Usage], size: int, score: Callable[[Usage], Ints]) -> Ints:
-    total = zeros(size)
+    total: Ints | None = None
     weights: Ints | int = 0
     for usage in used:
         # Each resource's score is truncated before averaging, as in kube-scheduler: rounding decides ties.
-        total += score(usage) if usage.weight == 1 else score(usage) * usage.weight
+        weighted = score(usage) if usage.weight == 1 else score(usage) * usage.weight
+        total = weighted if total is None else total + weighted
         weights = weights + (usage.weight if usage.present is None else usage.present * usage.weight)
-    total //= max(weights, 1) if isinstance(weights, int) else np.maximum(weights, 1)
-    return total
+    if total is None:
+        return zeros(size)
+    return total // (max(weights, 1) if isinstance(weights, int) else np.maximum(weights, 1))
 
 
 def least_allocated(used: Sequence[Usage], size: int) -> Ints:

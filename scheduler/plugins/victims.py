@@ -3,30 +3,36 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
 from kubesim.kube.clock import parse_timestamp
 from kubesim.kube.objects import Object
+from kubesim.kube.pod_resources import Amounts
 from kubesim.kube.selectors import Selector, selector_from
 from kubesim.scheduler.arrays import Ints
 from kubesim.scheduler.cycle import Cycle
+from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.node_view import NodeView, Without
 from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.profile import Profile
 
 
-class Candidate(NamedTuple):
+@dataclass
+class Candidate:
     node: str
     victims: list[PodInfo]  # the most important first
     violations: int  # victims whose disruption budget does not allow it
 
-    def cost(self) -> tuple[float, ...]:
-        top = self.victims[0]
-        # The offset makes every victim count, even one of negative priority.
-        burden = sum([victim.priority + 2**31 for victim in self.victims])
-        return self.violations, top.priority, burden, len(self.victims), -_start_time(top)
+    cost: tuple[float, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        top, burden = self.victims[0], 0
+        for victim in self.victims:
+            burden += victim.priority + 2**31  # The offset makes every victim count, even one of negative priority.
+        self.cost = self.violations, top.priority, burden, len(self.victims), -_start_time(top)
 
 
 def _start_time(pod: PodInfo) -> float:
@@ -51,11 +57,35 @@ def _protected(pods: Sequence[PodInfo], budgets: Sequence[tuple[Object, Selector
     return protected
 
 
-def choose_victims(cycle: Cycle, rows: Ints, budgets: Sequence[Object]) -> list[Candidate]:
-    """The pod must fit each of these nodes once all its pods of lower priority have gone.
+class _Question:
+    """What the latest preemptor asked. A node's answer holds for the next that asks the same."""
 
-    They are then put back one by one, protected and important ones first; those that break the fit are the victims.
-    """
+    def __init__(self, table: NodeTable, profile: Profile) -> None:
+        self.asked: tuple[int, Amounts] | None = None
+
+
+def choose_victims(cycle: Cycle, rows: Ints, budgets: Sequence[Object]) -> list[Candidate]:
+    """The pod must fit each of these nodes once all its pods of lower priority have gone."""
+    if budgets or not cycle.asks_only_room:
+        return _choose_afresh(cycle, rows, budgets)
+    table, asked = cycle.table, (cycle.pod.priority, cycle.pod.requests)
+    if (question := table.remember(_Question, cycle.profile)).asked != asked:
+        question.asked = asked
+    asked, notes, all_names = question.asked, table.placed.notes, table.names
+    names, stamps = [all_names[row] for row in rows.tolist()], table.nominated.stamps.take(rows).tolist()
+    unknown = {
+        name: stamp
+        for name, stamp in zip(names, stamps, strict=True)
+        if (note := notes.get(name)) is None or note[0] is not asked or note[1] != stamp
+    }
+    if unknown:
+        found = {each.node: each for each in _choose_afresh(cycle, np.array([*map(table.rows.get, unknown)]), ())}
+        notes.update({name: (asked, stamp, found.get(name)) for name, stamp in unknown.items()})
+    return [candidate for name in names if (candidate := notes[name][2])]
+
+
+def _choose_afresh(cycle: Cycle, rows: Ints, budgets: Sequence[Object]) -> list[Candidate]:
+    """The pods are put back one by one, protected and important ones first; those that break the fit are victims."""
     table = cycle.table
     selectors = [(budget, selector_from(budget["spec"].get("selector"))) for budget in budgets]
     selectors = [(budget, selector) for budget, selector in selectors if selector.requirements]
@@ -75,7 +105,7 @@ def choose_victims(cycle: Cycle, rows: Ints, budgets: Sequence[Object]) -> list[
     for turn in range(int(counts.max())):
         returning = turns == turn
         removal.absent[returning] = False
-        removal.absent[returning] = ~cycle.run_filters(view).feasible[positions[returning]]
+        removal.absent[returning] = cycle.run_filters(view).rejected[positions[returning]]
 
     victims: list[list[PodInfo]] = [[] for _ in names]
     for index, position in zip(removal.absent.nonzero()[0].tolist(), positions[removal.absent].tolist(), strict=True):

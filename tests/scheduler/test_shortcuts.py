@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubesim.kube.resources import NODES, PODS
+from kubesim.kube.resources import EVENTS, NODES, PODS
 from kubesim.scheduler import foresight, ledger, node_table, pod_info, shapes
 from kubesim.scheduler.placement import Placer
 from kubesim.scheduler.plugins import kept_scores
+from tests.support.builders import make_node, make_pod, make_priority_class
 from tests.support.judging import cycle_for, fresh_scheduler, scheduler_of
 from tests.support.random_world import World
+from tests.support.sim import Sim
 from tools.conformance.scheduling.families.base import name_of
 
 SHAPING = ("tolerations", "nodeSelector", "affinity", "topologySpreadConstraints", "volumes", "initContainers")
@@ -96,3 +98,45 @@ def test_attempts_with_every_shortcut_equal_those_of_a_new_scheduler_with_none(s
                 assert found == expected
                 calls_saved += max(calls - fewer_calls, 0)
     assert calls_saved or cramped
+
+
+def story_of_preemptions(seed):
+    """Full nodes and runs of like preemptors, while pods start and leave, and nodes change. Returns every outcome."""
+    random, sim = Random(seed), Sim(components=("scheduler",))
+    sim.create(*(make_priority_class(f"class-{value}", value) for value in range(1, 5)))
+    for number in range(6):
+        sim.create(make_node(f"node-{number}", cpu="4"))
+        for index in range(4):
+            level = f"class-{random.randint(1, 2)}"
+            sim.create(make_pod(f"old-{number}-{index}", "1", nodeName=f"node-{number}", priorityClassName=level))
+    cpu, level = "2", "class-3"
+    for number in range(25):
+        if random.random() < 0.2:
+            cpu, level = random.choice("123"), f"class-{random.randint(3, 4)}"
+        placed = [each for each in sim.list(PODS) if "nodeName" in each["spec"]]
+        for pod in random.sample(placed, min(len(placed), 4)):
+            sim.patch(
+                PODS, name_of(pod), {"status": {"startTime": f"2025-01-{random.randint(10, 28)}T00:00:00Z"}}, "status"
+            )
+        for pod in placed:
+            if "deletionTimestamp" in pod["metadata"] and random.random() < 0.4:
+                sim.delete(PODS, name_of(pod), grace_seconds=0)
+        node = f"node-{random.randrange(6)}"
+        if random.random() < 0.15:
+            sim.patch(NODES, node, {"status": {"allocatable": {"cpu": random.choice("345")}}}, "status")
+        sim.create(make_pod(f"late-{number}", "1", nodeName=node, priorityClassName="class-1"))
+        sim.create(make_pod(f"urgent-{number}", cpu, priorityClassName=level))
+        sim.settle()
+    return [(each["involvedObject"]["name"], each["reason"], each["message"]) for each in sim.list(EVENTS)], sim.list(
+        PODS
+    )
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 2**32))
+def test_remembered_victims_are_those_that_would_be_chosen_afresh(seed):
+    events, pods = story_of_preemptions(seed)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(foresight, "MAX_NODES_WITHOUT", 0)
+        assert story_of_preemptions(seed) == (events, pods)
+    assert sum(reason == "Preempted" for _, reason, _ in events) > 5

@@ -46,7 +46,7 @@ class Timers(Generic[K]):
 
     def pop_due(self, now: float) -> list[K]:
         due = []
-        while self._heap and (at := self.next_at()) is not None and at <= now:
+        while self._heap and self._heap[0][0] <= now and (at := self.next_at()) is not None and at <= now:
             due.append(key := heapq.heappop(self._heap)[2])
             self.cancel(key)
         return due
