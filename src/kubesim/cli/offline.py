@@ -1,6 +1,5 @@
 """What the offline commands share: where the cluster comes from, and how the answer is given."""
 
-import gc
 import io
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -16,8 +15,8 @@ from kubesim.cli.importing import skipped_lines, with_progress
 from kubesim.cli.sources import open_source
 from kubesim.kube.errors import UserError
 from kubesim.scheduler.options import SchedulerOptions
+from kubesim.simulation.collector import sparing_collections
 from kubesim.simulation.importing.options import ImportOptions, Mode
-from kubesim.simulation.process import GC_THRESHOLDS
 from kubesim.simulation.remote import Remote
 from kubesim.simulation.settings import Settings
 from kubesim.simulation.sources.files import read_stream
@@ -96,8 +95,8 @@ def offline_command(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_offline(**flags: Any) -> None:
-        gc.set_threshold(*GC_THRESHOLDS)
         logging.basicConfig(format="warning: %(message)s")
-        command(offline=Offline(**{each.name: flags.pop(each.name) for each in fields(Offline)}), **flags)
+        with sparing_collections():
+            command(offline=Offline(**{each.name: flags.pop(each.name) for each in fields(Offline)}), **flags)
 
     return _FLAGS(with_offline)

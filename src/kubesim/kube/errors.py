@@ -85,6 +85,10 @@ class ApiError(UserError):
         self.message = message
         self.details = details
 
+    def __reduce__(self) -> tuple[type["ApiError"], tuple[int, str, str, Object | None]]:
+        """So that it can cross to another process, where a subclass arrives as this class."""
+        return ApiError, (self.code, self.reason, self.message, self.details)
+
     def status(self) -> Object:
         status = {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure", "message": self.message}
         optional = {"reason": self.reason or None, "details": self.details}
