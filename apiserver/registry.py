@@ -11,7 +11,7 @@ from kubesim.apiserver.expiry import expire
 from kubesim.apiserver.identity import Identities
 from kubesim.apiserver.intake import read_object
 from kubesim.apiserver.ownership.applying import applied
-from kubesim.apiserver.ownership.tracking import track, track_status
+from kubesim.apiserver.ownership.tracking import track, track_finished, track_status
 from kubesim.apiserver.patch import apply_patch
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.replicas import Replicas
@@ -166,7 +166,8 @@ class Registry:
         return self._store_new(review)
 
     def _admit_new(self, request: Request, obj: Object) -> Review:
-        track(request, obj, None, now := self.now())
+        now = self.now()
+        track_finished(request, obj, now) if request.finished else track(request, obj, None, now)
         review = Review("create", request, obj, None)
         self.admission.mutate(review)
         self._identify(request, obj["metadata"], now)

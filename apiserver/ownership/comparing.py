@@ -9,6 +9,7 @@ import orjson
 
 from kubesim.apiserver.ownership.field_sets import MEMBER, FieldSet, Tree, tree
 from kubesim.apiserver.ownership.layout import Layout
+from kubesim.kube.objects import Object
 
 # Field names that are not looked at (None), or that have such names below them.
 Ignored = Mapping[str, Any]
@@ -52,6 +53,12 @@ def _whole(layout: Layout, value: Any) -> FieldSet:
     for name in branches:
         children[name] = _whole(layout.child(name), value[name])
     return tree(children, True, "f:")
+
+
+def _whole_unshared(layout: Layout, value: Any) -> FieldSet:
+    if layout.divisible is list and len(value) == 1:
+        return {".": MEMBER, layout.step_of(value[0]): _whole(layout.child(""), value[0])}
+    return _whole(layout, value)
 
 
 def created(layout: Layout, blank: Any, obj: Any, ignored: Ignored) -> FieldSet:
@@ -117,6 +124,23 @@ def _compare(layout: Layout, old: Any, new: Any, ignored: Ignored) -> tuple[Fiel
     prefix = "f:" if layout.divisible is dict else ""
     replaced = type(old) is not type(new) and old is not None and new is not None
     return tree(changed, replaced, prefix), tree(removed, False, prefix) if removed else None
+
+
+def overlaid(layout: Layout, old: Object, fields: Object) -> tuple[FieldSet, FieldSet]:
+    """As `compare`, of a struct in which these fields are replaced. The sets are not shared: each pod's is its own."""
+    changed: Tree = {}
+    removed: Tree = {}
+    for name in sorted(fields):
+        value, child = fields[name], layout.fields[name]
+        if name not in old:
+            changed["f:" + name] = _whole_unshared(child, value) if child.divisible else MEMBER
+        elif old[name] != value:
+            gained, lost = compare(child, old[name], value) if child.divisible else (MEMBER, None)
+            if gained is not None:
+                changed["f:" + name] = gained
+            if lost is not None:
+                removed["f:" + name] = lost
+    return changed or None, removed or None
 
 
 def mentioned(layout: Layout, value: Any, ignored: Ignored = _NOTHING, *, member: bool = False) -> FieldSet:

@@ -1,9 +1,10 @@
 """Ownership after an ordinary write: the writer takes what it changed."""
 
+from collections.abc import Hashable
 from functools import cache
 
 from kubesim.apiserver.ownership import managers
-from kubesim.apiserver.ownership.comparing import Ignored, compare, created
+from kubesim.apiserver.ownership.comparing import Ignored, compare, created, overlaid
 from kubesim.apiserver.ownership.field_sets import FieldSet, at_path, intersection, union
 from kubesim.apiserver.ownership.managers import APPLY, UPDATE, Entries, Manager, fields_of
 from kubesim.apiserver.request import Request
@@ -13,6 +14,8 @@ from kubesim.kube.writes import APPLY_PATCH
 FIRST_OWNER = "before-first-apply"
 _IDENTITY = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
 _NEVER_OWNED = ("apiVersion", "kind", "metadata.managedFields", *(f"metadata.{each}" for each in _IDENTITY))
+_MAX_FORMS = 16
+_entries_by_form: dict[Hashable, list[Object]] = {}
 
 
 @cache
@@ -63,12 +66,24 @@ def track(request: Request, new: Object, old: Object | None, now: str) -> None:
     return managers.record(metadata, after_update(entries, manager_of(request, UPDATE), changed, removed, now))
 
 
+def track_finished(request: Request, new: Object, now: str) -> None:
+    """As `track`, for a finished creation, whose top-level fields decide what it sets."""
+    form = request.strategy.layout, request.manager, now, *new
+    if (entries := _entries_by_form.get(form)) is None:
+        track(request, new, None, now)
+        if len(_entries_by_form) >= _MAX_FORMS:
+            _entries_by_form.clear()
+        entries = _entries_by_form[form] = new["metadata"]["managedFields"]
+    new["metadata"]["managedFields"] = entries
+
+
 def track_status(request: Request, new: Object, old: Object, now: str) -> None:
-    """As `track`, where nothing but the status can differ, and it does."""
+    """As `track`, where only some of the status' fields are set, and one of them differs."""
     if entries := old["metadata"].get("managedFields"):
-        changed, removed = compare(request.strategy.layout.fields["status"], old["status"], new["status"])
-        changed, removed = changed and {"f:status": changed}, removed and {"f:status": removed}
-        managers.record(new["metadata"], after_update(entries, manager_of(request, UPDATE), changed, removed, now))
+        changed, removed = overlaid(request.strategy.layout.fields["status"], old["status"], request.body["status"])
+        manager = manager_of(request, UPDATE)
+        kept = after_update(entries, manager, changed and {"f:status": changed}, removed and {"f:status": removed}, now)
+        managers.record(new["metadata"], kept)
 
 
 def _track_scale(request: Request, new: Object, old: Object) -> None:
