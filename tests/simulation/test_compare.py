@@ -123,3 +123,9 @@ def test_an_absent_dask_scheduler_is_reported(arguments, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(UserError, match="cannot reach a Dask scheduler"):
             answer(*arguments(NODES), "--dask", f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+def test_a_pending_pod_in_a_dump_does_not_hide_that_it_was_not_rescheduled(arguments):
+    given = arguments([*dump("1", "1"), dumped(make_pod("huge", "99"))])
+    assert "--reschedule" in invoke(*given).stdout.split("no saving")[0]
+    assert "--reschedule" not in invoke(*given, "--reschedule").stdout

@@ -185,7 +185,7 @@ def test_the_commands_ask_a_running_simulator_without_changing_it(live, tmp_path
     no = live.kubesim("fit", "--add", big, "--node-template", saved(tmp_path / "n.json", make_node("t")))
     assert (no.returncode, "It would fit with 1 more node" in no.stdout) == (1, True)
     small = saved(tmp_path / "small.json", make_pod("small", cpu="1"))
-    assert live.kubesim("capacity", "--pod", small, "-ocsv").stdout.split() == ["NODE,COPIES", "a,1", "b,1"]
+    assert live.kubesim("capacity", "--pod", small, "-ocsv").stdout.split() == ["name,copies", "a,1", "b,1"]
     drained = live.kubesim("drain", "--node=a", f"--report={tmp_path / 'r.html'}")
     assert (drained.returncode, "1 pod moved, 2 pods stranded" in drained.stdout) == (1, True)
     assert "2 pods stranded" in (tmp_path / "r.html").read_text()

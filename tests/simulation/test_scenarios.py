@@ -253,3 +253,24 @@ def test_results_are_byte_identical_under_any_hash_seed(tmp_path):
     result = json.loads(first)
     assert result["summary"]["preemptions"] and places(result)["db-0"]
     assert others == [first, first]
+
+
+@pytest.mark.parametrize(
+    ("steps", "warning"),
+    [
+        ([create(make_pod("p"), runFor="10m")], "before the runFor of 1 pod was over"),
+        ([create(make_pod("p")), {"fail": {"count": 1}}], "1 pod on a failed node, not yet evicted"),
+    ],
+)
+def test_a_scenario_that_ends_with_things_under_way_says_so(tmp_path, steps, warning):
+    def caveats(**spec):
+        return answer("run", "-f", write(tmp_path / "in.json", make_node("a"), scenario(*steps, **spec)))["caveats"]
+
+    assert warning in caveats()[0]
+    assert caveats(duration="1m") == []
+
+
+def test_a_patch_whose_status_would_be_dropped_is_a_mistake(tmp_path):
+    step = {"patch": {"kind": "Node", "name": "a", "patch": {"status": {"allocatable": {"cpu": "1"}}}}}
+    with pytest.raises(UserError, match="step 1: the status of a Node changes only with `subresource: status`"):
+        answer("run", "-f", write(tmp_path / "in.json", make_node("a"), scenario(step)))

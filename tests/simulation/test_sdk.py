@@ -1,4 +1,5 @@
 import asyncio
+import io
 import json
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import urllib.request
 from datetime import timedelta
 
 import pytest
+from kubernetes.client import V1Pod
 
 from kubesim import ApiError, Cluster, NodeResult, UserError
 from kubesim.plugins import NodePlugin, Refusal
@@ -77,6 +79,10 @@ def test_a_refused_object_names_its_place_and_nothing_is_applied(kubesim):
         (lambda cluster: cluster.serve(99999), "not from 0 to 65535"),
         (lambda cluster: cluster.advance(-1), "not a duration"),
         (lambda cluster: cluster.apply(3), "expected an object"),
+        (lambda cluster: cluster.apply(io.StringIO("kind: Pod\n")), "not StringIO"),
+        (lambda cluster: cluster.apply(V1Pod()), "sanitize_for_serialization"),
+        (lambda cluster: cluster.explain("p", limit=-1), "limit: -1 is negative"),
+        (lambda cluster: cluster.serve() and cluster.serve(1), "already served at"),
         (lambda cluster: cluster.apply({"kind": "Pod", "apiVersion": "v1"}), "has no metadata"),
         (lambda cluster: cluster.apply("absent.yaml"), "No such file"),
         (lambda cluster: cluster.pod("absent"), 'pods "absent" not found'),
@@ -246,3 +252,44 @@ def test_the_fixture_is_clean_for_each_test_under_xdist_and_free_for_the_others(
             [sys.executable, "-m", "pytest", *arguments], cwd=tmp_path, capture_output=True, text=True
         )
         assert outcome in done.stdout, done.stdout
+
+
+def test_messages_name_the_sdks_arguments_and_no_flags(kubesim):
+    unknown = configuration(plugins={"score": {"enabled": [{"name": "Zork"}]}})
+    with Cluster() as other:
+        mistakes = [
+            (lambda: Cluster(controllers="zork"), "^controllers: "),
+            (lambda: Cluster(scheduler_config=unknown), "plugins= or register_plugin"),
+            (lambda: kubesim.configure(unknown), "plugins= or register_plugin"),
+            (lambda: kubesim.serve(int(other.serve().url.rpartition(":")[2])), "port=0"),
+        ]
+        for mistake, words in mistakes:
+            with pytest.raises(UserError, match=words) as caught:
+                mistake()
+            assert "--" not in f"{caught.value} {getattr(caught.value, 'message', '')}"
+
+
+def test_a_sources_extenders_are_off_unless_allowed(kubesim):
+    source = {**configuration(), "extenders": [{"urlPrefix": f"{kubesim.serve().url}/x", "filterVerb": "filter"}]}
+    assert kubesim.load(source)["skipped"][0]["reason"].endswith("without allow_extenders=True")
+    assert not kubesim.configuration().get("extenders")
+    kubesim.load(source, allow_extenders=True)
+    assert kubesim.configuration()["extenders"]
+    kubesim.configure(configuration())
+    assert kubesim.load(source)["skipped"][0]["reason"] == "the configuration that you set replaces it"
+
+
+def test_what_is_passed_over_is_logged(kubesim, tmp_path, caplog):
+    (tmp_path / "slip.yaml").write_text("apiVersion: v1\nKind: Pod\n")
+    kubesim.apply(tmp_path)
+    kubesim.load(make_pod("p", container={"image": ""}))
+    kubesim.configure(configuration(pluginConfig=[{"name": "Absent", "args": {}}]))
+    for words in ("slip.yaml was skipped", "load skipped 1 object", '"Absent" do nothing'):
+        assert words in caplog.text
+
+
+def test_kinds_and_durations_are_spelt_as_in_kubectl_and_in_scenarios(kubesim):
+    began = kubesim.now
+    kubesim.apply(DEPLOYMENT)
+    kubesim.advance("1d12h")
+    assert (kubesim.now - began, len(kubesim.objects("deployments.v1.apps"))) == (timedelta(hours=36), 1)

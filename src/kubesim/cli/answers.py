@@ -1,8 +1,12 @@
 """Gives an offline command's answer in the form that `-o` and `--report` ask for."""
 
+import sys
 import textwrap
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from functools import wraps
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import click
 import orjson
@@ -15,6 +19,7 @@ from kubesim.simulation.reports.spreadsheet import csv_text
 
 MOST_ROWS = 40
 NARROWEST_COLUMN = 40
+DOCTYPE = b"<!doctype html>"
 
 
 class Wishes(Protocol):
@@ -23,6 +28,29 @@ class Wishes(Protocol):
 
     @property
     def report(self) -> Path | None: ...
+
+
+def answering(command: Callable[..., Report]) -> Callable[..., None]:
+    """Gives the report that the command returns, and exits with its status."""
+
+    @wraps(command)
+    def answer(offline: Wishes, **flags: Any) -> None:
+        if offline.report:
+            _refuse_to_overwrite_data(offline.report)
+        with redirect_stdout(sys.stderr):  # A plugin may print.
+            report = command(offline, **flags)
+        give_answer(offline, report)
+        sys.exit(int(report.is_no))
+
+    return answer
+
+
+def _refuse_to_overwrite_data(path: Path) -> None:
+    """`--report dump.json` is a slip that would cost the dump."""
+    if path.suffix.lower() not in (".html", ".htm") and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(len(DOCTYPE)).lower() not in (b"", DOCTYPE):
+                raise UserError(f"--report: {path} exists and is no HTML page; name another file")
 
 
 def give_answer(offline: Wishes, report: Report) -> None:

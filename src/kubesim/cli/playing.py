@@ -1,11 +1,13 @@
 """What `run` and `compare` share."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from kubesim.cli.offline import Offline
+from kubesim.kube.errors import UserError
 
 if TYPE_CHECKING:
     from kubesim.simulation.local import LocalCluster
@@ -22,7 +24,10 @@ def load_script(offline: Offline, config_file: Path | None, reschedule: bool) ->
     from kubesim.simulation.scenarios.script import Script
 
     script = Script(offline.allow_extenders)
-    cluster = offline.load(config_file, script.take_from(offline.items()), reschedule=reschedule)
+    items = offline.items()
+    if (first := next(items, None)) is None:  # An emptied Scenario must not pass for one whose expectations were met.
+        raise UserError(f"there is nothing to run in {', '.join(offline.paths)}")
+    cluster = offline.load(config_file, script.take_from(chain([first], items)), reschedule=reschedule)
     script.open_recording(cluster, reschedule)
     rehearse(cluster, script)
     return cluster, script

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -26,3 +27,11 @@ def progress(standing: Callable[[], str]) -> Iterator[None]:
     finally:
         over.set()
         ticker.join()
+
+
+@contextmanager
+def narration(opening: str) -> Iterator[Callable[[str], None]]:
+    """Progress for work that says by itself where it stands."""
+    latest = deque([opening], maxlen=1)
+    with progress(lambda: latest[0]):
+        yield latest.append

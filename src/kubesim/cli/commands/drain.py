@@ -1,12 +1,13 @@
-import sys
 from pathlib import Path
 
 import click
 
 from kubesim.cli import options
-from kubesim.cli.answers import give_answer
+from kubesim.cli.answers import answering
 from kubesim.cli.offline import Offline, offline_command
+from kubesim.cli.progress import narration
 from kubesim.kube.errors import UserError
+from kubesim.simulation.reports import Report
 
 
 @click.command("drain")
@@ -14,7 +15,8 @@ from kubesim.kube.errors import UserError
 @click.option("-l", "--selector", default="", metavar="LABELS", help="Lose the nodes that match, such as a zone's.")
 @options.scheduler_config
 @offline_command
-def command(offline: Offline, names: tuple[str, ...], selector: str, scheduler_config: Path | None) -> None:
+@answering
+def command(offline: Offline, names: tuple[str, ...], selector: str, scheduler_config: Path | None) -> Report:
     """On a copy, lose these nodes: who moves where? Exits with 1 if a pod is blocked or left without a node."""
     from kubesim.simulation.questions.drain import chosen_nodes, drain
     from kubesim.simulation.questions.wording import drain_report
@@ -22,6 +24,5 @@ def command(offline: Offline, names: tuple[str, ...], selector: str, scheduler_c
     if not names and not selector.strip():
         raise UserError("give --node NAME or -l SELECTOR")
     cluster = offline.load(scheduler_config)
-    answer = drain(cluster, chosen_nodes(cluster, names, selector))
-    give_answer(offline, drain_report(answer))
-    sys.exit(any(answer[outcome] for outcome in ("stranded", "blocked", "lost", "displaced")))
+    with narration("settling the cluster") as say:
+        return drain_report(drain(cluster, chosen_nodes(cluster, names, selector), say))

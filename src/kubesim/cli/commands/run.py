@@ -1,5 +1,3 @@
-import sys
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,11 +5,11 @@ from typing import TYPE_CHECKING
 import click
 
 from kubesim.cli import options
-from kubesim.cli.answers import give_answer
+from kubesim.cli.answers import answering
 from kubesim.cli.offline import Offline, offline_command
 from kubesim.cli.playing import load_script, reschedule_option
 from kubesim.cli.progress import progress
-from kubesim.simulation.reports import duration_text
+from kubesim.simulation.reports import Report, duration_text
 
 if TYPE_CHECKING:
     from kubesim.simulation.scenarios.tracker import Tracker
@@ -21,7 +19,8 @@ if TYPE_CHECKING:
 @options.scheduler_config
 @reschedule_option
 @offline_command
-def command(offline: Offline, scheduler_config: Path | None, reschedule: bool) -> None:
+@answering
+def command(offline: Offline, scheduler_config: Path | None, reschedule: bool) -> Report:
     """Load files, play any Scenario or recording among them, and say where the pods end up.
 
     The exit status is 1 if an expectation of a Scenario is not met.
@@ -30,13 +29,11 @@ def command(offline: Offline, scheduler_config: Path | None, reschedule: bool) -
     from kubesim.simulation.scenarios.run_report import run_report
     from kubesim.simulation.scenarios.tracker import Tracker
 
-    with redirect_stdout(sys.stderr):  # A plugin may print.
-        cluster, script = load_script(offline, scheduler_config, reschedule)
-        tracker = Tracker(cluster.server.store, cluster.clock)
-        with progress(partial(_standing, tracker)):
-            outcome = play(cluster, script, tracker)
-    give_answer(offline, run_report(cluster.server.store, outcome))
-    sys.exit(1 if outcome.unmet else 0)
+    cluster, script = load_script(offline, scheduler_config, reschedule)
+    tracker = Tracker(cluster.server.store, cluster.clock)
+    with progress(partial(_standing, tracker)):
+        outcome = play(cluster, script, tracker)
+    return run_report(cluster.server.store, outcome)
 
 
 def _standing(tracker: "Tracker") -> str:

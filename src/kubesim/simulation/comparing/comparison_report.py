@@ -16,13 +16,17 @@ NOTHING_TO_PLACE = (
     "There was nothing to place, so the configurations cannot differ. "
     "A dump's pods have nodes already: pass --reschedule to place them afresh."
 )
+NOT_RESCHEDULED = (
+    "Only the dump's Pending pods were there to place, so no configuration can free a node. "
+    "Pass --reschedule to place all its pods afresh."
+)
 RECONFIGURED = "A step of the scenario replaces the configuration under comparison, from then on."
 _CHARTS = (("Nodes used", "nodes_used", ""), ("Pods Pending", "pending", ""), ("CPU requested", "cpu", "%"))
 
 Measure = tuple[str, tuple[str, ...]]  # its label, and its path in a summary
 
 
-def comparison_report(contenders: Sequence[Contender], today: Object, script: Script) -> Report:
+def comparison_report(contenders: Sequence[Contender], today: Object, script: Script, *, rescheduled: bool) -> Report:
     """`today` is the census of the input."""
     outcomes = [outcome for each in contenders for outcome in each.outcomes.values()]
     seeds, over_time = list(contenders[0].outcomes), bool(script.steps or script.recording)
@@ -31,14 +35,15 @@ def comparison_report(contenders: Sequence[Contender], today: Object, script: Sc
     baseline = shown if _covers(today, [outcome.summary for outcome in outcomes]) else None
     idle = not any(outcome.summary["queued"] for outcome in outcomes)
     verdicts = [_verdict(each, contenders[0], baseline, over_time) for each in contenders]
-    headlines = [NOTHING_TO_PLACE] if idle else [each.sentence for each in verdicts if each]
+    warnings = [NOTHING_TO_PLACE] if idle else [NOT_RESCHEDULED] if baseline and not rescheduled else []
+    headlines = [*warnings, *(each.sentence for each in verdicts if each and not idle)]
     for each in contenders:
         if failed := [(seed, outcome.unmet[0]) for seed, outcome in each.outcomes.items() if outcome.unmet]:
             seed, first = failed[0]
             why = f"{first['step']} expected {first['expected']}, and found {first['found']} with seed {seed}"
             headlines.append(f"{each.name} FAILED in {len(failed)} of {counted(len(seeds), 'run')}: {why}.")
     caveats = [
-        *[NOTHING_TO_PLACE] * idle,
+        *warnings,
         *[RECONFIGURED] * any(isinstance(step.action, Configure) for step in script.steps),
         *dict.fromkeys(caveat for outcome in outcomes for caveat in outcome.caveats),
     ]
@@ -65,7 +70,8 @@ def comparison_report(contenders: Sequence[Contender], today: Object, script: Sc
         for label, path in measures
     ]
     table = Table(title, headings, rows, whole=True)
-    return Report("kubesim compare", headlines, json, [table], charts, caveats, _runs(contenders, shown, measures))
+    runs, unmet = _runs(contenders, shown, measures), any(outcome.unmet for outcome in outcomes)
+    return Report("kubesim compare", headlines, json, [table], charts, caveats, runs, is_no=unmet)
 
 
 def _covers(today: Object, runs: list[Object]) -> bool:
@@ -140,4 +146,4 @@ def _runs(contenders: Sequence[Contender], today: Object | None, measures: list[
 
     rows = [row("today", None, today)] if today else []
     rows += (row(each.name, seed, run.summary) for each in contenders for seed, run in each.outcomes.items())
-    return Table("Runs", ["configuration", "seed", *(label for label, _ in measures)], rows)
+    return Table("Runs", ["configuration", "seed", *(".".join(path) for _, path in measures)], rows)

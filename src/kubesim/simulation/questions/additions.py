@@ -1,10 +1,11 @@
 """Turns the manifests that a question is about into those to apply."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
-from kubesim.kube import resources
+from kubesim.kube import resources, writes
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import CRDS, CRON_JOBS, JOBS
@@ -12,6 +13,8 @@ from kubesim.simulation.importing.manifests import apply_all
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
+MOST_SKIPS_NAMED = 10
+_AUTOSCALER = "HorizontalPodAutoscaler"
 REPLICATED = {
     each.kind: each
     for each in (
@@ -24,9 +27,18 @@ REPLICATED = {
 }
 
 
-def prepare(registry: Registry, given: Iterable[Item]) -> tuple[list[Item], list[str]]:
+def objects_among(given: Iterable[Item]) -> tuple[list[Item], list[str]]:
+    """Also a caveat for each file of a folder that was passed over, which may be a manifest with a slip in it."""
+    items = list(given)
+    skipped = (item for item in items if item.obj["kind"] == NOTE_KIND and "skipped" in item.obj)
+    caveats = [f"{origin} was skipped: {obj['skipped']}." for obj, origin, _ in islice(skipped, MOST_SKIPS_NAMED)]
+    if more := sum(1 for _ in skipped):
+        caveats.append(f"So were {more:,} more.")
+    return [item for item in items if item.obj["kind"] != NOTE_KIND], caveats
+
+
+def prepare(registry: Registry, items: list[Item]) -> tuple[list[Item], list[str]]:
     """Also the caveats. A custom resource whose definition is nowhere to be found is left out."""
-    items = [item for item in given if item.obj["kind"] != NOTE_KIND]
     builtin_groups = {each.resource.group for each in registry.catalog if each.is_builtin}
     defined = [dig(item.obj, "spec", "names", "kind") for item in items if item.obj["kind"] == CRDS.kind]
     manifests, custom_kinds = list[Item](), set[str]()
@@ -50,7 +62,22 @@ def apply(cluster: LocalCluster, manifests: list[Item]) -> list[Record]:
     if quotas := [item for item in manifests if item.obj["kind"] == resources.RESOURCE_QUOTAS.kind]:
         apply_all(cluster.server.registry, quotas)
         cluster.settle()
-    return apply_all(cluster.server.registry, manifests)
+    applied = apply_all(cluster.server.registry, manifests)
+    return [*applied, *_raise_to_min_replicas(cluster.server.registry, applied)]
+
+
+def _raise_to_min_replicas(registry: Registry, applied: list[Record]) -> Iterator[Record]:
+    """As an autoscaler does whatever the load; a chart with one leaves `replicas` out. Yields further targets."""
+    strategy, ours = registry.catalog.for_kind("autoscaling/v2", _AUTOSCALER), {(r.obj["kind"], r.key) for r in applied}
+    for autoscaler in list(registry.store.records(strategy.storage)) if strategy else ():
+        spec = autoscaler.obj["spec"]
+        kind, key = spec["scaleTargetRef"]["kind"], (autoscaler.key[0], spec["scaleTargetRef"]["name"])
+        target = registry.store.get(REPLICATED[kind].name, key) if kind in REPLICATED else None
+        is_concerned = (kind, key) in ours or (_AUTOSCALER, autoscaler.key) in ours
+        if target and is_concerned and 0 < target.obj["spec"].get("replicas", 0) < (least := spec["minReplicas"]):
+            registry.perform(writes.patch(REPLICATED[kind], target.obj, {"spec": {"replicas": least}}))
+            if (kind, key) not in ours:
+                yield target
 
 
 def _caveats(objects: list[Object]) -> Iterator[str]:
@@ -59,8 +86,8 @@ def _caveats(objects: list[Object]) -> Iterator[str]:
         yield "Each CronJob was tried as one run of its Job."
     if kinds & {CRON_JOBS.kind, JOBS.kind}:
         yield "A Job was tried with all its parallel pods at once. With less room it may still finish, more slowly."
-    if "HorizontalPodAutoscaler" in kinds:
-        yield "No autoscaler runs here, so each workload has the replicas that it states."
+    if _AUTOSCALER in kinds:
+        yield "No autoscaler runs here, so a workload has the replicas that it states, or minReplicas if that is more."
 
 
 def _one_run(item: Item) -> Iterator[Item]:

@@ -10,10 +10,12 @@ from kubesim.kube.resources import PODS
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.importing.manifests import apply_all, ensure_namespace
 from kubesim.simulation.local import LocalCluster
-from kubesim.simulation.questions.additions import prepare
+from kubesim.simulation.questions import Say, quietly
+from kubesim.simulation.questions.additions import objects_among, prepare
 from kubesim.simulation.questions.ledger import PodLedger, explain
+from kubesim.simulation.questions.shared_claims import shared_claim_caveats
 from kubesim.simulation.questions.steady import keep_pods_steady
-from kubesim.simulation.sources.items import NOTE_KIND, Item
+from kubesim.simulation.sources.items import Item
 
 LARGEST_BATCH = 1000
 _TEMPLATE_PATHS = {
@@ -24,11 +26,13 @@ _TEMPLATE_PATHS = {
 _PREFIX = "copy-of-"
 # Admission fills in the first three again, from this cluster's classes.
 _NOT_COPIED = ("priority", "preemptionPolicy", "overhead", "nodeName", "ephemeralContainers")
+# Without a controller of their own, a workload with matching labels would adopt the copies and delete them.
+_OWNER = {"apiVersion": "kubesim.io/v1", "kind": "Capacity", "name": "copies", "uid": "copies", "controller": True}
 _LIFETIME_ANNOTATIONS = ("kubesim.io/", "helm.sh/hook")
 
 
 def _model_pod(item: Item) -> Object:
-    """A pod to create again and again: with no node, owner or lifetime of its own."""
+    """A pod to create again and again: with no node or lifetime of its own."""
     obj = item.obj
     template = dig(obj, *_TEMPLATE_PATHS[obj["kind"]])
     if not isinstance(dig(template, "spec"), dict) or not isinstance(obj.get("metadata"), dict):
@@ -46,6 +50,7 @@ def _model_pod(item: Item) -> Object:
         "generateName": f"{_PREFIX}{str(obj['metadata'].get('name', 'pod'))[:40].rstrip('.')}-",
         "namespace": obj["metadata"].get("namespace") or "default",
         "labels": dig(template, "metadata", "labels"),
+        "ownerReferences": [_OWNER],
     }
     return {"apiVersion": "v1", "kind": PODS.kind, "metadata": metadata, "spec": spec}
 
@@ -55,9 +60,9 @@ def _never_preempt(request: Request, new: Object | None, old: Object | None) -> 
         new["spec"]["preemptionPolicy"] = "Never"
 
 
-def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: int) -> Object:
+def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: int, say: Say = quietly) -> Object:
     """`given` holds one pod or workload, and may hold what it needs. The copies evict nobody."""
-    items = [item for item in given if item.obj["kind"] != NOTE_KIND]
+    items, skipped = objects_among(given)
     subjects = [item for item in items if item.obj["kind"] in _TEMPLATE_PATHS]
     if len(subjects) != 1:
         raise UserError(
@@ -74,6 +79,7 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
     while (
         refusal is None and len(uids) < most and not any(ledger.fates[uid].is_pending for uid in uids[-LARGEST_BATCH:])
     ):
+        say(f"{len(uids):,} copies so far")
         try:
             for _ in range(min(max(len(uids), 1), LARGEST_BATCH, most - len(uids))):
                 request = Request("create", registry.catalog[PODS], model["metadata"]["namespace"], body=model)
@@ -86,7 +92,7 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
             refusal = error.message
         cluster.settle()
 
-    fates = [ledger.fates[uid] for uid in uids]
+    store, fates = cluster.server.store, [ledger.fates[uid] for uid in uids]
     per_node = Counter(fate.node for fate in fates if fate.node and not fate.gone)
     pending = next((fate.pod for fate in fates if fate.is_pending), None)
     explained = explain(cluster, pending) if pending else None
@@ -99,5 +105,5 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
         "why": explained["summary"] if explained else refusal or f"It stopped at {most:,} copies; more may fit.",
         "reasons": reasons,
         "nodes": [{"name": name, "copies": count} for name, count in sorted(per_node.items())],
-        "caveats": caveats_of(cluster.server.store),
+        "caveats": [*caveats_of(store), *skipped, *shared_claim_caveats(store, (fate.pod for fate in fates))],
     }

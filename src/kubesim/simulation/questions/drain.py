@@ -14,6 +14,7 @@ from kubesim.kube.writes import Write
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.draining import belongs_to_node, set_unschedulable
 from kubesim.simulation.local import LocalCluster
+from kubesim.simulation.questions import Say, quietly
 from kubesim.simulation.questions.additions import REPLICATED
 from kubesim.simulation.questions.budgets import Budgets
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named, owner_uid
@@ -33,7 +34,10 @@ def chosen_nodes(cluster: LocalCluster, names: Sequence[str], selector: str) -> 
         if name not in known:
             nearest = "".join(f"; did you mean {each}?" for each in get_close_matches(name, known, 1))
             raise UserError(f"--node: there is no node {name}{nearest}")
-    selection = Selection(cluster.server.registry.catalog[NODES], labels=selector)
+    try:
+        selection = Selection(cluster.server.registry.catalog[NODES], labels=selector)
+    except UserError as error:
+        raise UserError(f"--selector: {error}") from None
     matching = [record.key[1] for record in records if selection.matches(record)] if selector else []
     if selector and not matching:
         raise UserError(f"--selector: no node matches {selector}")
@@ -133,7 +137,7 @@ def _whence(pod: Object) -> Object:
     return {**named(pod), "from": pod["spec"]["nodeName"]}
 
 
-def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
+def drain(cluster: LocalCluster, nodes: list[str], say: Say = quietly) -> Object:
     """As `kubectl drain --force --ignore-daemonsets` on all of them at once, retrying until nothing more can go."""
     store = cluster.server.store
     _prepare(cluster, nodes)
@@ -148,6 +152,7 @@ def drain(cluster: LocalCluster, nodes: list[str]) -> Object:
     budgets, absent = Budgets(cluster, ledger), AbsentControllers(cluster, ledger)
     webhooks = AbsentWebhooks(cluster, waiting)
     while True:
+        say(f"{len(evicted):,} pods evicted, {len(waiting):,} to go")
         for budget in {key_of(each): each for pod in waiting for each in budgets.covering(pod)}.values():
             budgets.update(budget)
         tried = [(pod, _evict(cluster, absent, pod)) for pod in waiting]

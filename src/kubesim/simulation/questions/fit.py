@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
-from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Key, Object, controller_of, dig, is_finished, key_of
+from kubesim.kube.errors import ApiError, UserError
+from kubesim.kube.objects import Key, Object, condition_of, controller_of, dig, is_finished, key_of
 from kubesim.kube.pod_resources import amounts_of, pod_requests
 from kubesim.kube.resources import JOBS, NODES, PODS, REPLICA_SETS
+from kubesim.kube.wording import counted
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.local import LocalCluster
-from kubesim.simulation.questions.additions import apply, prepare
+from kubesim.simulation.questions import Say, quietly
+from kubesim.simulation.questions.additions import apply, objects_among, prepare
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named
 from kubesim.simulation.questions.new_nodes import NodeAdder
+from kubesim.simulation.questions.shared_claims import shared_claim_caveats
 from kubesim.simulation.questions.shortfalls import held_back_by, pods_not_made
 from kubesim.simulation.questions.stand_ins import AbsentControllers
 from kubesim.simulation.questions.steady import keep_pods_steady
@@ -64,6 +67,9 @@ class _Trial:
                     self.caveats.append(f"{title} sets {field}, and {count:,} of its pods were not tried.")
                 else:
                     self.not_created.append({"kind": workload["kind"], **named(workload), "pods": count})
+        self.caveats += shared_claim_caveats(store, (fate.pod for fate in self.ours))
+        if any(fate.came_bound for fate in self.ours):
+            self.caveats.append("A pod that sets nodeName is not scheduled, and is checked only for room.")
 
     def why_lost(self, fate: Fate) -> str | None:
         """Of a pod that had a node."""
@@ -110,10 +116,11 @@ def _still_refused(cluster: LocalCluster, ledger: PodLedger, family: set[str]) -
             yield f"{about['kind']} {about['namespace']}/{about['name']}: {event['message']}"
 
 
-def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, first: _Trial) -> int | None:
+def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, first: _Trial, say: Say) -> int | None:
     """Doubles the count until they fit, then narrows it down. None if more nodes have stopped helping."""
 
     def trial_with(count: int) -> _Trial:
+        say(f"trying with {counted(count, 'more node')}")
         cluster = keep_pods_steady(base.fork())
         adder.add(cluster, count)
         return _Trial(cluster, manifests)
@@ -129,6 +136,9 @@ def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, f
         if placed(trial) > most_placed:
             most_placed, last_gain = placed(trial), enough
         if enough == MAX_NEW_NODES or enough - last_gain >= patience:
+            for fate in [each for each in trial.ours if each.is_pending][:1]:
+                why = dig(condition_of(fate.pod, "PodScheduled"), "message") or "no scheduler has tried it."
+                first.caveats.append(f"With {counted(enough, 'more node')}, {key_of(fate.pod)[1]} is Pending: {why}")
             return None
         too_few, enough = enough, min(2 * enough, MAX_NEW_NODES)
     while enough - too_few > 1:
@@ -137,21 +147,19 @@ def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, f
     return enough
 
 
-def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | None = None) -> Object:
+def fit(
+    cluster: LocalCluster, additions: list[Item], templates: list[Item] | None = None, say: Say = quietly
+) -> Object:
+    objects, skipped = objects_among(additions)
+    if not objects:  # As when the command that was to render them failed.
+        raise UserError(" ".join(["--add: there are no objects to try.", *skipped]))
     keep_pods_steady(cluster).settle()
-    manifests, assumed = prepare(cluster.server.registry, additions)
+    manifests, assumed = prepare(cluster.server.registry, objects)
     trial = _Trial(keep_pods_steady(cluster.fork()) if templates else cluster, manifests)
-    caveats = [*caveats_of(cluster.server.store), *assumed, *trial.caveats]
-    if any(fate.came_bound for fate in trial.ours):
-        caveats.append("A pod that sets nodeName is not scheduled, and is checked only for room.")
-    nodes_needed = 0 if trial.fits else None
+    nodes_needed, about_template = 0 if trial.fits else None, []
     if templates and not trial.fits and not trial.refusals:
         adder = NodeAdder(cluster, templates)
-        nodes_needed = _nodes_needed(cluster, manifests, adder, trial)
-        if adder.guessed:
-            caveats.append(
-                f"{adder.guessed} DaemonSets are known only by their pods, which do not show a node affinity."
-            )
+        nodes_needed, about_template = _nodes_needed(cluster, manifests, adder, trial, say), list(adder.caveats())
     return {
         "fits": trial.fits,
         "pods": [_row(trial, fate) for fate in sorted(trial.ours, key=lambda f: key_of(f.pod))],
@@ -160,7 +168,7 @@ def fit(cluster: LocalCluster, additions: list[Item], templates: list[Item] | No
         "preempted": trial.ledger.preempted(),
         "displaced": [named(fate.pod) for fate in trial.others_pending],
         "nodesNeeded": nodes_needed,
-        "caveats": caveats,
+        "caveats": [*caveats_of(cluster.server.store), *skipped, *assumed, *trial.caveats, *about_template],
     }
 
 

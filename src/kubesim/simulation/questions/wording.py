@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kubesim.kube.objects import Object
 from kubesim.kube.wording import counted
-from kubesim.simulation.reports import Report, Table
+from kubesim.simulation.reports import Report, Table, listing
 
 NO_NUMBER_HELPS = "No number of nodes like the template would make them fit."
 
@@ -53,8 +53,8 @@ def fit_report(answer: Object, *, with_template: bool) -> Report:
         _pod_table("Other workloads' pods left Pending", answer["displaced"]),
         _pod_table("Placed", placed, NODE="node"),
     ]
-    everything = _pod_table("Pods", pods, NODE="node", MESSAGE="message")
-    return Report("Would it fit?", headlines, answer, tables, caveats=answer["caveats"], csv=everything)
+    csv = listing(pods, "namespace", "name", "node", "message")
+    return Report("kubesim fit", headlines, answer, tables, (), answer["caveats"], csv, is_no=not answer["fits"])
 
 
 def capacity_report(answer: Object) -> Report:
@@ -63,7 +63,9 @@ def capacity_report(answer: Object) -> Report:
     reasons = [[each["count"], each["plugin"], each["reason"]] for each in answer["reasons"]]
     nodes = Table("Where they go", ["NODE", "COPIES"], [[each["name"], each["copies"]] for each in answer["nodes"]])
     tables = [Table("What stops the next one", ["NODES", "PLUGIN", "REASON"], reasons), nodes]
-    return Report("How many more?", headlines, answer, tables, caveats=answer["caveats"], csv=nodes)
+    return Report(
+        "kubesim capacity", headlines, answer, tables, (), answer["caveats"], listing(answer["nodes"], "name", "copies")
+    )
 
 
 def drain_report(answer: Object) -> Report:
@@ -73,7 +75,7 @@ def drain_report(answer: Object) -> Report:
     headline = f"Draining {counted(len(answer['nodes']), 'node')}: {tally or 'no pod has to move'}."
     tables = [
         *_pending_tables("Stranded", answer["stranded"], FROM="from"),
-        _pod_table("Blocked by a disruption budget", answer["blocked"], ON="from", WHY="message"),
+        _pod_table("Blocked by a disruption budget", answer["blocked"], ON="from", BUDGET="budget", WHY="message"),
         _pod_table("Lost, since no controller would recreate them", answer["lost"], FROM="from"),
         _pod_table("Preempted to make room", answer["preempted"], NODE="node"),
         _pod_table("Their replacements left Pending", answer["displaced"]),
@@ -82,5 +84,6 @@ def drain_report(answer: Object) -> Report:
         _pod_table("DaemonSet and static pods, which go with their node", answer["ignored"], ON="from"),
     ]
     rows = [{"from": pod.get("node"), **pod, "outcome": outcome} for outcome in outcomes for pod in answer[outcome]]
-    everything = _pod_table("Pods", rows, OUTCOME="outcome", FROM="from", TO="to", MESSAGE="message")
-    return Report("Drain", [headline], answer, tables, caveats=answer["caveats"], csv=everything)
+    csv = listing(rows, "namespace", "name", "outcome", "from", "to", "budget", "message")
+    is_no = any(answer[outcome] for outcome in ("stranded", "blocked", "lost", "displaced"))
+    return Report("kubesim drain", [headline], answer, tables, (), answer["caveats"], csv, is_no)

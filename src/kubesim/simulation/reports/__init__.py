@@ -1,6 +1,6 @@
 """An answer, apart from how it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kubesim.kube.objects import Object
@@ -43,6 +43,12 @@ class Report:
     charts: Sequence[Chart] = ()
     caveats: Sequence[str] = ()
     csv: Table | None = None  # if it is not the first table
+    is_no: bool = False  # the exit status is then 1
+
+
+def listing(entries: Iterable[Object], *keys: str) -> Table:
+    """For CSV, whose columns are named as the JSON's keys are."""
+    return Table("", keys, [[entry.get(key) for key in keys] for entry in entries])
 
 
 def cell_text(cell: Cell) -> str:

@@ -8,7 +8,7 @@ from kubesim.apiserver.request import Request
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import writes
 from kubesim.kube.errors import UserError
-from kubesim.kube.objects import Object
+from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import NAMESPACES, NODES, PODS
 from kubesim.kube.wording import counted
 from kubesim.scheduler.config.text import read_configuration_file
@@ -77,6 +77,8 @@ class Patch:
         strategy, records = self.target.find(cue)
         if self.subresource not in strategy.discovery:
             raise UserError(f"a {strategy.resource.kind} has no {self.subresource} to change")
+        if not self.subresource and "status" in strategy.discovery and dig(self.body, "status") is not None:
+            raise UserError(f"the status of a {strategy.resource.kind} changes only with `subresource: status`")
         form = self.patch_type or (writes.STRATEGIC_PATCH if strategy.is_builtin else writes.MERGE_PATCH)
         # Without its controllers an object lacks a status, and what else a JSON patch's path may lead through.
         untestable = cue.stage.is_rehearsal and form == writes.JSON_PATCH

@@ -1,24 +1,21 @@
 """Reads the fields of a Scenario, and says where one is wrong."""
 
 import math
-import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kubesim.kube.durations import parse_duration
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.selectors import parse_selector
+from kubesim.simulation.spellings import DAY, parse_days
 
 T = TypeVar("T")
 
-DAY = 86400
 MAX_DAYS = 366
 MAX_OBJECTS = 1_000_000
-_DAYS = re.compile(r"([0-9]{1,20}(?:\.[0-9]+)?)d(?=[0-9]|$)")
 
 
 def shown(value: object) -> str:
@@ -33,10 +30,7 @@ def seconds_in(value: Any) -> float:
         if type(value) in (int, float):
             seconds = float(value)
         elif isinstance(value, str):
-            days = _DAYS.match(value)
-            seconds = (
-                float(days[1]) * DAY + parse_duration(value[days.end() :] or "0") if days else parse_duration(value)
-            )
+            seconds = parse_days(value)
     if not 0 <= seconds <= MAX_DAYS * DAY:
         raise ValueError(f"{shown(value)} is not a duration of up to {MAX_DAYS} days, such as 90s, 1h30m or 2d")
     return seconds

@@ -17,6 +17,7 @@ from kubesim.kube.wording import counted
 from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.scenarios.census import Census
+from kubesim.simulation.scenarios.loose_ends import loose_ends
 from kubesim.simulation.scenarios.recording import Recording, apply_change
 from kubesim.simulation.scenarios.scenario import Step
 from kubesim.simulation.scenarios.script import Script
@@ -66,6 +67,8 @@ def play(cluster: LocalCluster, script: Script, tracker: Tracker | None = None) 
         step.action.perform(Cue(stage, step.where, Random(0)))
     samples = tracker.samples()
     summary = {**Census(server.store).as_json(), **_over_time(tracker, samples)}
+    if script.steps and not any(scenario.duration for scenario in script.scenarios):
+        stage.caveats += loose_ends(server.store)
     caveats = list(dict.fromkeys([*caveats_of(server.store), *stage.caveats]))
     return Outcome(summary, steps, stage.expectations, list(_thinned(samples)), caveats)
 

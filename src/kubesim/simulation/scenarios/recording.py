@@ -15,8 +15,9 @@ from kubesim.kube.objects import Object, dig
 from kubesim.simulation.importing.manifests import ensure_namespace, namespace_for
 from kubesim.simulation.importing.mirror import mirror
 from kubesim.simulation.importing.summary import Summary
-from kubesim.simulation.scenarios.fields import DAY, MAX_DAYS, mapping_in, one_of, shown
+from kubesim.simulation.scenarios.fields import MAX_DAYS, mapping_in, one_of, shown
 from kubesim.simulation.sources.items import NOTE_KIND, Item
+from kubesim.simulation.spellings import DAY
 
 CAVEAT = (
     "Recorded pods come and go when they did in the real cluster, wherever they are placed here. "

@@ -9,7 +9,7 @@ from kubesim.kube.marks import ORIGINAL_NODE
 from kubesim.kube.objects import Object, annotations_of, condition_of, dig, is_terminating, key_of
 from kubesim.kube.resources import PODS
 from kubesim.kube.wording import counted
-from kubesim.simulation.reports import Chart, Report, Series, Table, duration_text
+from kubesim.simulation.reports import Chart, Report, Series, Table, duration_text, listing
 from kubesim.simulation.scenarios.playing import Outcome
 from kubesim.simulation.scenarios.tracker import Sample
 
@@ -47,11 +47,10 @@ def run_report(store: Store, outcome: Outcome) -> Report:
         "steps": outcome.steps,
         "timeline": timeline_json(outcome.timeline),
     }
-    columns = ("namespace", "name", "node", "phase", "message")
-    listing = Table("Pods", columns, [[pod[column] for column in columns] for pod in pods])
+    csv = listing(pods, "namespace", "name", "node", "phase", "message")
     tables = [*_script_tables(outcome), *_state_tables(pods, summary)]
-    headlines = list(_headlines(summary, outcome))
-    return Report("kubesim run", headlines, json, tables, _charts(outcome.timeline), outcome.caveats, listing)
+    headlines, charts = list(_headlines(summary, outcome)), _charts(outcome.timeline)
+    return Report("kubesim run", headlines, json, tables, charts, outcome.caveats, csv, is_no=bool(outcome.unmet))
 
 
 def _entry(pod: Object) -> Object:
@@ -96,20 +95,20 @@ def _script_tables(outcome: Outcome) -> Iterator[Table]:
 
     results = sorted(outcome.expectations, key=lambda each: each["met"])
     rows = [["met" if each["met"] else "NOT MET", *when(each), each["found"], each["expected"]] for each in results]
-    yield Table("Expectations", ("result", "at", "step", "found", "expected"), rows)
-    yield Table("Steps", ("at", "step", "outcome"), [[*when(each), each["outcome"]] for each in outcome.steps])
+    yield Table("Expectations", ("RESULT", "AT", "STEP", "FOUND", "EXPECTED"), rows)
+    yield Table("Steps", ("AT", "STEP", "OUTCOME"), [[*when(each), each["outcome"]] for each in outcome.steps])
 
 
 def _state_tables(pods: list[Object], summary: Object) -> Iterator[Table]:
     live = [pod for pod in pods if pod["phase"] not in ("Succeeded", "Failed")]
     waiting = [pod for pod in live if not (pod["node"] or pod["terminating"])]
     untried = "No scheduler has tried it: no profile has its schedulerName, or a plugin holds it back."
-    yield Table("Pending", ("pod", "why"), [[_name(pod), pod["message"] or untried] for pod in waiting])
+    yield Table("Pending", ("POD", "WHY"), [[_name(pod), pod["message"] or untried] for pod in waiting])
     if summary["nodes"]:
         rows = [[name, *(each[key] for key in RESOURCE_MEASURES)] for name, each in summary["resources"].items()]
-        yield Table("Resources, in percent", ("resource", *RESOURCE_MEASURES.values()), rows)
+        yield Table("Resources, in percent", ("RESOURCE", *map(str.upper, RESOURCE_MEASURES.values())), rows)
     rows = [[_name(p), "Terminating" if p["terminating"] else p["phase"], p["node"]] for p in live if p["node"]]
-    yield Table("Placed", ("pod", "status", "node"), rows)
+    yield Table("Placed", ("POD", "STATUS", "NODE"), rows)
 
 
 def _name(pod: Object) -> str:

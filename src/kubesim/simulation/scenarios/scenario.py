@@ -11,9 +11,10 @@ from kubesim.simulation.reports import duration_text
 from kubesim.simulation.scenarios.changing import Configure, Delete, DrainNodes, Patch
 from kubesim.simulation.scenarios.creating import Create
 from kubesim.simulation.scenarios.expecting import Expect
-from kubesim.simulation.scenarios.fields import DAY, MAX_DAYS, MAX_OBJECTS, Fields, list_in, one_of, seconds_in, text_in
+from kubesim.simulation.scenarios.fields import MAX_DAYS, MAX_OBJECTS, Fields, list_in, one_of, seconds_in, text_in
 from kubesim.simulation.scenarios.stage import Action, Target
 from kubesim.simulation.sources.items import Item
+from kubesim.simulation.spellings import DAY
 
 API_VERSION, KIND = "kubesim.io/v1", "Scenario"
 MAX_STEPS = 10_000

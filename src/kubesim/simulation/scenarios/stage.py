@@ -16,7 +16,7 @@ from kubesim.kube.objects import Object
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.scenarios.fields import Fields, count_in, selector_in, text_in
 from kubesim.simulation.scenarios.tracker import Tracker
-from kubesim.simulation.sdk.inputs import strategy_named
+from kubesim.simulation.spellings import strategy_named
 
 MANAGER = "kubesim-scenario"
 # A rehearsal runs no controllers, so it cannot know whether objects of these kinds would be there.

@@ -1,5 +1,6 @@
 """`kubesim.Cluster`."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from itertools import count as numbers
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from kubesim.apiserver.listing import list_order
 from kubesim.apiserver.record import Record
@@ -19,6 +20,7 @@ from kubesim.kube import syntax
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, deep_copy
 from kubesim.kube.resources import NODES, PODS
+from kubesim.kube.wording import counted
 from kubesim.kube.writes import MERGE_PATCH
 from kubesim.scheduler.options import SchedulerOptions
 from kubesim.scheduler.plugin import Plugin
@@ -30,6 +32,7 @@ from kubesim.simulation.importing.manifests import MANAGER, apply_all
 from kubesim.simulation.importing.options import ImportOptions, Mode
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.nodes import ZONES, make_node
+from kubesim.simulation.sdk.flags import reworded, rewording
 from kubesim.simulation.sdk.inputs import (
     Configuration,
     Duration,
@@ -41,15 +44,17 @@ from kubesim.simulation.sdk.inputs import (
     is_path,
     items_of,
     json_copy,
+    manifests_of,
     one_or_more,
     seconds_of,
     selector_text,
-    strategy_named,
     taint_of,
+    warn_of_configuration,
 )
 from kubesim.simulation.sdk.results import Explanation, Pod
 from kubesim.simulation.sdk.served import Served
 from kubesim.simulation.settings import CONTROLLERS, SCHEDULER, Settings
+from kubesim.simulation.spellings import strategy_named
 
 if TYPE_CHECKING:
     from kubesim.simulation.sdk.serving import ServingThread
@@ -57,6 +62,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 FilePath = str | os.PathLike[str]
+log = logging.getLogger(__name__)
 
 
 def _exclusive(method: Callable[Concatenate["Cluster", P], T]) -> Callable[Concatenate["Cluster", P], T]:
@@ -65,7 +71,8 @@ def _exclusive(method: Callable[Concatenate["Cluster", P], T]) -> Callable[Conca
     @wraps(method)
     def call(self: "Cluster", /, *args: P.args, **kwargs: P.kwargs) -> T:
         bound = partial(method, self, *args, **kwargs)
-        return self._serving.call(bound) if self._serving else bound()
+        with rewording():
+            return self._serving.call(bound) if self._serving else bound()
 
     return call
 
@@ -86,7 +93,7 @@ class Cluster:
         scheduler_config: Configuration | None = None,
         plugins: Iterable[type[Plugin] | FilePath] | type[Plugin] | FilePath = (),
         controllers: str = "*",
-        annotations: str = "auto",
+        annotations: Literal["auto", "always", "never"] = "auto",
         seed: int = 0,
     ) -> None:
         if annotations not in ("auto", "always", "never"):
@@ -98,7 +105,8 @@ class Cluster:
             options = replace(options, configuration=configuration_of(scheduler_config))
         for plugin in one_or_more(plugins):
             options = _with_plugin(options, plugin)
-        self._local = LocalCluster(Settings(seed, (SCHEDULER, CONTROLLERS), options, controllers))
+        with rewording():
+            self._local = LocalCluster(Settings(seed, (SCHEDULER, CONTROLLERS), options, controllers))
         self._serving: ServingThread | None = None
         self._configured: Object | None = None  # by `configure`
         self.add_nodes(nodes)
@@ -149,17 +157,25 @@ class Cluster:
     @_exclusive
     def apply(self, *sources: Source) -> None:
         """Creates or patches objects: dicts, YAML text, files or folders, in any order. All of them, or none."""
-        apply_all(self._local.server.registry, arguments_of(sources))
+        apply_all(self._local.server.registry, manifests_of(sources))
 
     @_exclusive
-    def load(self, *sources: Source, replace: bool = False, reschedule: bool = False) -> Object:
+    def load(
+        self, *sources: Source, replace: bool = False, reschedule: bool = False, allow_extenders: bool = False
+    ) -> Object:
         """Imports a dump or an export, as `kubesim import --merge` does. Returns the summary."""
         options = self._local.settings.scheduler
         configured = bool(options.config_file or options.configuration or self._configured)
-        how = ImportOptions(Mode.REPLACE if replace else Mode.MERGE, reschedule, keep_configuration=configured)
+        mode = Mode.REPLACE if replace else Mode.MERGE
+        how = ImportOptions(mode, reschedule, allow_extenders=allow_extenders, keep_configuration=configured)
         summary = import_local(self._local, arguments_of(sources), how).as_json()
         if replace and self._configured:  # It went with the other objects.
             store_configuration(self._local.server.store, self._configured)
+        for each in summary["skipped"]:
+            each["reason"] = reworded(each["reason"])
+        if refused := [each for each in summary["skipped"] if each["refused"]]:
+            first = f"{refused[0]['origin']}: {refused[0]['reason']}"
+            log.warning("load skipped %s, which its summary lists; %s", counted(len(refused), "object"), first)
         return summary
 
     @_exclusive
@@ -207,6 +223,8 @@ class Cluster:
     @_exclusive
     def explain(self, name: str, namespace: str = "default", *, node: str = "", limit: int = 10) -> Explanation:
         """`nodes` holds up to `limit` of the best and of the nearest misses (0 for all), and `node` if one is named."""
+        if limit < 0:
+            raise UserError(f"limit: {limit} is negative; 0 lists all nodes")
         store, ask = self._local.server.store, partial(self._local.ask, SCHEDULER)
         return Explanation._of(
             json_copy(explanation.explain(store, ask, namespace, name, node=node, limit=limit), name)
@@ -224,6 +242,7 @@ class Cluster:
         checked = self._local.ask(SCHEDULER, "check-configuration", {"configuration": given})
         store_configuration(self._local.server.store, checked["configuration"])
         self._configured = checked["configuration"]
+        warn_of_configuration(checked["warnings"])
 
     @_exclusive
     def register_plugin(self, plugin: type[Plugin] | FilePath) -> None:
@@ -248,7 +267,10 @@ class Cluster:
 
         if not 0 <= port < 2**16:
             raise UserError(f"port: {port} is not from 0 to 65535")
-        self._serving = self._serving or ServingThread(self._local, port)
+        with rewording():
+            self._serving = self._serving or ServingThread(self._local, port)
+        if port and not self._serving.served.url.endswith(f":{port}"):
+            raise UserError(f"the cluster is already served at {self._serving.served.url}; close it first")
         return self._serving.served
 
     def close(self) -> None:

@@ -1,26 +1,26 @@
 """What the SDK's arguments may be."""
 
 import io
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import orjson
 
-from kubesim.apiserver.catalog import Catalog
-from kubesim.apiserver.strategy import Strategy
-from kubesim.kube.durations import parse_duration
 from kubesim.kube.errors import UserError
 from kubesim.kube.objects import Object
 from kubesim.kube.yaml_text import Piece
 from kubesim.scheduler.config.text import parse_configuration, read_configuration_file
 from kubesim.simulation.sources.documents import items_in
 from kubesim.simulation.sources.files import read_paths, read_stream
-from kubesim.simulation.sources.items import Item
+from kubesim.simulation.sources.items import NOTE_KIND, Item
+from kubesim.simulation.spellings import parse_days
+
+log = logging.getLogger(__name__)
 
 Source: TypeAlias = "Mapping[str, Any] | str | os.PathLike[str] | Iterable[Source]"
 Configuration: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
@@ -58,6 +58,14 @@ def arguments_of(sources: Sequence[Source]) -> Iterator[Item]:
     return items_of(sources[0] if len(sources) == 1 else sources)
 
 
+def manifests_of(sources: Sequence[Source]) -> Iterator[Item]:
+    """A file of a folder that is passed over may be a manifest with a slip in it."""
+    for item in arguments_of(sources):
+        if item.obj["kind"] == NOTE_KIND and "skipped" in item.obj:
+            log.warning("%s was skipped: %s", item.origin, item.obj["skipped"])
+        yield item
+
+
 def items_of(source: Source, origin: str = "argument") -> Iterator[Item]:
     """A mapping is an object, text of several lines is YAML or JSON, and any other text is a path."""
     if isinstance(source, Mapping):
@@ -66,7 +74,11 @@ def items_of(source: Source, origin: str = "argument") -> Iterator[Item]:
         yield from read_stream(io.BytesIO(source.encode(errors="surrogatepass")), "text")
     elif isinstance(source, str | os.PathLike):
         yield from read_paths([source])
-    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+    elif hasattr(source, "to_dict"):  # A model of the kubernetes client, which can be iterated over.
+        raise UserError(
+            f"{origin}: turn the {type(source).__name__} into a dict with ApiClient().sanitize_for_serialization"
+        )
+    elif isinstance(source, Iterable) and not isinstance(source, bytes | io.IOBase):
         for position, member in enumerate(source):
             yield from items_of(member, f"{origin}[{position}]")
     else:
@@ -77,13 +89,21 @@ def configuration_of(source: Configuration) -> Object:
     if isinstance(source, Mapping):
         return dict(json_copy(source, "the scheduler configuration"))
     if is_path(source):
-        return read_configuration_file(Path(source))[0]
-    if not isinstance(source, str):
+        configuration, warnings = read_configuration_file(Path(source))
+    elif isinstance(source, str):
+        try:
+            configuration, warnings = parse_configuration(source.encode())
+        except ValueError as error:
+            raise UserError(f"the scheduler configuration: {error}") from None
+    else:
         raise UserError(f"expected a scheduler configuration as a dict, YAML text or a path, not {source!r}")
-    try:
-        return parse_configuration(source.encode())[0]
-    except ValueError as error:
-        raise UserError(f"the scheduler configuration: {error}") from None
+    warn_of_configuration(warnings)
+    return configuration
+
+
+def warn_of_configuration(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        log.warning("scheduler configuration: %s", warning)
 
 
 def selector_text(selector: Selector) -> str:
@@ -105,23 +125,9 @@ def seconds_of(duration: Duration) -> float:
         if isinstance(duration, timedelta):
             seconds = duration.total_seconds()
         else:
-            seconds = parse_duration(duration) if isinstance(duration, str) else float(duration)
+            seconds = parse_days(duration) if isinstance(duration, str) else float(duration)
     except (ValueError, TypeError):
         seconds = math.nan
     if not 0 <= seconds <= (date.max - date.min).total_seconds() / 100:
-        raise UserError(f"{duration!r} is not a duration of up to a century, such as 90, '5m' or '1h30m'")
+        raise UserError(f"{duration!r} is not a duration of up to a century, such as 90, '1h30m' or '2d'")
     return seconds
-
-
-def strategy_named(catalog: Catalog, kind: str) -> Strategy:
-    """By any name that kubectl takes: Pod, pods, po, deployments.apps."""
-    known: dict[str, Strategy] = {}
-    for strategy in catalog:
-        resource, entry = strategy.resource, strategy.discovery[""]
-        for name in (resource.kind, resource.plural, *entry.get("shortNames", ())):
-            known.setdefault(name.lower(), strategy)
-            known.setdefault(f"{name}.{resource.group}".lower(), strategy)
-    if found := known.get(kind.lower()):
-        return found
-    nearest = get_close_matches(kind.lower(), known, 1)
-    raise UserError(f"no kind {kind!r} is served" + (f"; did you mean {nearest[0]!r}?" if nearest else ""))
