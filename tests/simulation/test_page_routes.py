@@ -1,14 +1,17 @@
 import asyncio
 
+import orjson
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
 from kubesim.apiserver.http.app import build_app
 from kubesim.apiserver.hub import Hub
+from kubesim.apiserver.packed import Packed
 from kubesim.apiserver.server import ApiServer
 from kubesim.kube import writes
 from kubesim.kube.clock import WallClock
 from kubesim.kube.resources import PODS
+from kubesim.simulation.overview import Overview
 from kubesim.simulation.routes import page
 from tests.support.builders import make_pod
 
@@ -21,6 +24,7 @@ def server():
 def run(server, scenario):
     async def main():
         app = build_app(server, Hub(server, ()), page.routes)
+        app[page.OVERVIEW] = Overview(server.store)
         async with TestClient(TestServer(app)) as client:
             await scenario(client)
 
@@ -75,3 +79,42 @@ def test_the_overview_follows_pods_and_listens_only_while_a_page_is_open(server)
                 await asyncio.sleep(0)
 
     run(server, scenario)
+
+
+async def first_frames(overview):
+    frames = asyncio.Queue()
+    stream = asyncio.create_task(overview.stream(frames.put))
+    received = [await frames.get()]
+    while received[-1] != b'{"synced":true}':
+        received.append(await frames.get())
+    stream.cancel()
+    return list(map(orjson.loads, received))
+
+
+def test_rows_that_were_made_ahead_change_no_answer_and_do_not_pile_up(server):
+    def restore(name, cpu):
+        server.registry.perform(writes.create(PODS, make_pod(name, cpu)), "test")
+        pod = server.store.get(PODS.name, ("default", name)).obj
+        with server.store.transaction():
+            server.store.put_packed(PODS.name, Packed.of(pod, ()))
+
+    def remove(name):
+        with server.store.transaction():
+            server.store.remove(PODS.name, server.store.get(PODS.name, ("default", name)))
+
+    async def main():
+        for name in ("kept", "replaced", "deleted"):
+            restore(name, "1")
+        overview = Overview(server.store)
+        overview.prepare()
+        await overview._preparation
+        assert len(overview._rows[PODS.name]) == 3
+        remove("deleted")
+        remove("replaced")
+        restore("replaced", "2")
+        frames = await first_frames(overview)
+        assert frames == await first_frames(Overview(server.store))
+        assert [(row[1], row[4]["cpu"]) for row in frames[1]["pods"]] == [("kept", 1000), ("replaced", 2000)]
+        assert len(overview._rows[PODS.name]) == 2
+
+    asyncio.run(main())

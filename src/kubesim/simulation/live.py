@@ -17,9 +17,11 @@ from kubesim.kube.objects import Object
 from kubesim.kube.resources import NODES, PODS
 from kubesim.simulation.guards import install_guards
 from kubesim.simulation.launch import Contents, Sockets
+from kubesim.simulation.overview import Overview
 from kubesim.simulation.populate import populate
 from kubesim.simulation.routes import simulator_routes
 from kubesim.simulation.routes.control import STOP
+from kubesim.simulation.routes.page import OVERVIEW
 from kubesim.simulation.scenarios.live_replay import open_recording, read_recording, replay
 from kubesim.simulation.settings import Settings
 from kubesim.simulation.supervisor import Child
@@ -35,6 +37,7 @@ async def build_runner(
     """Serving, until its `cleanup`. `stop` is what `kubesim down` calls."""
     app = build_app(server, hub, simulator_routes())
     install_guards(app, sockets.access)
+    app[OVERVIEW] = Overview(server.store)
     if stop:
         app[STOP] = stop
     runner = web.AppRunner(
@@ -103,6 +106,9 @@ async def _serve(
         await stop.wait()
 
     runner = await build_runner(server, hub, sockets, stop.set)
+    server.on_new_epoch.append(runner.app[OVERVIEW].prepare)
+    if resumed:
+        runner.app[OVERVIEW].prepare()
     duties = (announce(), stop.wait(), *(child.supervise(ready.is_set) for child in children))
     tasks = [asyncio.create_task(each) for each in duties]
     try:

@@ -6,22 +6,23 @@ A frame is `{"nodes": [row, ...]}`, `{"pods": [row, ...]}`, `{"expected": count}
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cache
 from typing import Any
 
 import orjson
 
+from kubesim.apiserver.packed import PackedRecord
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.store import Change, Store
 from kubesim.apiserver.tables.pods import COLUMNS
+from kubesim.apiserver.turns import Steps, in_turns
 from kubesim.kube.objects import EMPTY, Key, Object, condition_of, is_finished
 from kubesim.kube.pod_resources import amounts_of, pod_requests
 from kubesim.kube.resources import NODES, PODS
 
 Send = Callable[[bytes], Awaitable[None]]
 
-ROWS_PER_FRAME = 500  # Other requests are served between frames.
+ROWS_PER_FRAME = 500
 PAUSE_SECONDS = 0.15  # An object that changes several times in a pause is sent once.
-KEEP_SECONDS = 60  # How long rows outlast the last page, for a reload.
 _STATUS = next(column for column in COLUMNS if column.name == "Status")
 
 
@@ -44,14 +45,27 @@ def _pod_cells(pod: Object) -> tuple[Any, ...]:
 CELLS = {NODES.name: _node_cells, PODS.name: _pod_cells}
 
 
+def _row_of(storage: str, record: Record) -> bytes:
+    obj = orjson.loads(record.json_for_components()) if isinstance(record, PackedRecord) else record.obj
+    metadata = obj["metadata"]
+    cells = (*record.key, metadata.get("creationTimestamp"), metadata.get("labels", {}), *CELLS[storage](obj))
+    return bytes(memoryview(orjson.dumps(cells)))  # A copy sheds orjson's working buffer.
+
+
 class Overview:
-    """Shared by every open page. It listens to the store only while there is one."""
+    """Shared by every open page. It listens to the store only while there is one, so writes cost nothing otherwise."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        # With its revision. At most one for each object that there was at the last visit or the last `prepare`.
         self._rows: dict[str, dict[Key, tuple[int, bytes]]] = {storage: {} for storage in CELLS}
-        self._pages = 0
-        self._expiry: asyncio.TimerHandle | None = None
+        self._preparation: asyncio.Task[None] | None = None
+
+    def prepare(self) -> None:
+        """Makes every row in the background, so that a first visit need not wait for imported pods to be decoded."""
+        if self._preparation:
+            self._preparation.cancel()
+        self._preparation = asyncio.create_task(in_turns(self._preparing()))
 
     async def stream(self, send: Send) -> None:
         changed: dict[str, dict[Key, None]] = {storage: {} for storage in CELLS}
@@ -64,11 +78,9 @@ class Overview:
                     stirred.set()
 
         self._store.listeners.append(note)
-        self._pages += 1
-        if self._expiry:
-            self._expiry.cancel()
         try:
             await self._send_everything(send)
+            await in_turns(self._forgetting())
             while True:
                 await stirred.wait()
                 stirred.clear()
@@ -78,14 +90,26 @@ class Overview:
                 await asyncio.sleep(PAUSE_SECONDS)
         finally:
             self._store.listeners.remove(note)
-            self._pages -= 1
-            if not self._pages:
-                self._expiry = asyncio.get_running_loop().call_later(KEEP_SECONDS, overview_of.cache_clear)
+
+    def _keys(self, storage: str) -> list[Key]:
+        return [record.key for record in self._store.records(storage)]
+
+    def _preparing(self) -> Steps[None]:
+        yield from self._forgetting()
+        for storage in CELLS:
+            yield from self._reading(storage, self._keys(storage))
+
+    def _forgetting(self) -> Steps[None]:
+        """Drops the rows of objects that were deleted while no page was open."""
+        for storage, rows in self._rows.items():
+            for key in list(rows):
+                if not self._store.get(storage, key):
+                    rows.pop(key, None)
+                yield
 
     async def _send_everything(self, send: Send) -> None:
-        nodes = [record.key for record in self._store.records(NODES.name)]
-        unplaced_first = (*self._store.find(PODS.name, ("spec.nodeName", "")), *self._store.records(PODS.name))
-        pods = list(dict.fromkeys(record.key for record in unplaced_first))
+        unplaced = [record.key for record in self._store.find(PODS.name, ("spec.nodeName", ""))]
+        nodes, pods = self._keys(NODES.name), list(dict.fromkeys(unplaced + self._keys(PODS.name)))
         await send(b'{"expected":%d}' % (len(nodes) + len(pods)))
         await self._send_rows(send, NODES.name, nodes)
         await self._send_rows(send, PODS.name, pods)
@@ -93,25 +117,20 @@ class Overview:
 
     async def _send_rows(self, send: Send, storage: str, keys: Sequence[Key]) -> None:
         for start in range(0, len(keys), ROWS_PER_FRAME):
-            rows = [self._row(storage, key) for key in keys[start : start + ROWS_PER_FRAME]]
+            rows = await in_turns(self._reading(storage, keys[start : start + ROWS_PER_FRAME]))
             await send(b'{"%b":[%b]}' % (storage.encode(), b",".join(rows)))
             await asyncio.sleep(0)
 
-    def _row(self, storage: str, key: Key) -> bytes:
-        rows = self._rows[storage]
-        if (record := self._store.get(storage, key)) is None:
-            rows.pop(key, None)
-            return orjson.dumps(key)
-        revision, row = rows.get(key, (0, b""))
-        if revision != record.revision:
-            obj = record.obj
-            metadata = obj["metadata"]
-            cells = (*key, metadata.get("creationTimestamp"), metadata.get("labels", {}), *CELLS[storage](obj))
-            row = bytes(memoryview(orjson.dumps(cells)))  # A copy sheds orjson's working buffer.
-            rows[key] = record.revision, row
-        return row
-
-
-@cache
-def overview_of(store: Store) -> Overview:
-    return Overview(store)
+    def _reading(self, storage: str, keys: Sequence[Key]) -> Steps[list[bytes]]:
+        known, rows = self._rows[storage], []
+        for key in keys:
+            yield
+            if (record := self._store.get(storage, key)) is None:
+                known.pop(key, None)
+                rows.append(orjson.dumps(key))
+                continue
+            revision, row = known.get(key, (0, b""))
+            if revision != record.revision:
+                known[key] = record.revision, (row := _row_of(storage, record))
+            rows.append(row)
+        return rows

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from aiohttp import WSMsgType, web
 
-from kubesim.apiserver.http.context import SERVER
 from kubesim.kube.errors import ApiError
-from kubesim.simulation.overview import overview_of
+from kubesim.simulation.overview import Overview
 
 routes = web.RouteTableDef()
+OVERVIEW = web.AppKey("overview", Overview)
 
 BUNDLE = Path(__file__).parents[2] / "static"
 ASSETS = {
@@ -60,7 +60,7 @@ async def overview(request: web.Request) -> web.WebSocketResponse:
     async def feed() -> None:
         try:
             with suppress(ConnectionError):
-                await overview_of(request.app[SERVER].store).stream(send)
+                await request.app[OVERVIEW].stream(send)
         finally:
             await socket.close()
 
