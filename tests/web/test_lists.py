@@ -85,3 +85,15 @@ def test_events_come_newest_first_without_columns_that_say_nothing(user):
     user.visit("events")
     expect(user.names).to_have_text(["b", "c", "a"])
     expect(user.main.get_by_role("columnheader")).to_have_text(["Name", "Namespace", "Reason", "Object", "Age"])
+
+
+def test_a_list_stays_sorted_as_rows_come_change_and_go(user):
+    user.add(*(make_pod(f"p{cpu}", f"{cpu}") for cpu in (2, 4, 6, 8)))
+    user.visit("pods?sort=-CPU")
+    expect(user.names).to_have_text(["p8", "p6", "p4", "p2"])
+    user.live.call("DELETE", f"{PODS}/p6")
+    user.live.call("PATCH", f"{PODS}/p4", {"metadata": {"labels": {"a": "b"}}})
+    user.add(*(make_pod(f"p{cpu}", f"{cpu}") for cpu in (5, 1, 9)), make_pod("a4", "4"))
+    expect(user.names).to_have_text(["p9", "p8", "p5", "a4", "p4", "p2", "p1"])
+    user.page.get_by_label("Search").fill("a4")
+    expect(user.page).to_have_url(f"{user.live.url}/#/pods?sort=-CPU&q=a4")

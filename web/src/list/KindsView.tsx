@@ -1,6 +1,6 @@
 import { catalog, discover, groupOf } from "../api/catalog";
 import { useLoaded } from "../state/hooks";
-import { adjust, href, route } from "../state/route";
+import { adjustAsTyped, href, route } from "../state/route";
 import { useSignal } from "../state/signal";
 import { Failure } from "../ui/parts";
 
@@ -21,7 +21,7 @@ export function KindsView() {
           aria-label="Find a kind"
           placeholder="Find a kind"
           value={q}
-          onInput={(event) => adjust({ q: event.currentTarget.value })}
+          onInput={(event) => adjustAsTyped({ q: event.currentTarget.value })}
         />
       </div>
       <Failure error={error} />

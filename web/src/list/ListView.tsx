@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { type Kind, pathOf, titleOf } from "../api/catalog";
 import { get, messageOf } from "../api/client";
 import type { KubeObject } from "../api/types";
@@ -7,13 +7,13 @@ import { TEMPLATES } from "../detail/templates";
 import type { Item } from "../state/cluster";
 import { snapshot } from "../state/connection";
 import { useListing, useLoaded } from "../state/hooks";
-import { adjust, createHref, openHref, route } from "../state/route";
+import { adjust, adjustAsTyped, createHref, openHref, route } from "../state/route";
 import { useSignal } from "../state/signal";
 import { number } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Failure, Segments, Select } from "../ui/parts";
 import { type Column, NAMESPACE, nodeColumns, POD_COLUMNS, tableColumns } from "./columns";
-import { sorted } from "./ordering";
+import { sorter } from "./ordering";
 import { parseSelector } from "./selector";
 import { VirtualTable } from "./VirtualTable";
 
@@ -67,17 +67,16 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
   }, [kind, own, nameWidth]);
   const descending = sort.startsWith("-");
   const by = columns.find((each) => each.title === sort.replace(/^-/, "")) ?? (columns[0] as Column<T>);
-  const last = useRef<T[]>([]);
-  const ordered = useMemo(() => sorted(rows, last.current, by, descending), [rows, by, descending]);
-  last.current = ordered;
+  const sorted = useMemo(() => sorter(by, descending), [by, descending]);
+  const ordered = useMemo(() => sorted(rows), [rows, sorted]);
   const shown = useMemo(() => {
     const words = q.toLowerCase().split(/\s+/).filter(Boolean);
-    const found = (row: T) =>
-      words.every((word) => columns.some((column) => column.text?.(row).toLowerCase().includes(word)));
-    return ordered.filter(
-      (row) => (!kind.namespaced || !ns || row.namespace === ns) && selector.matches(row.labels) && found(row),
-    );
-  }, [ordered, columns, kind, ns, q, selector]);
+    const texts = columns.flatMap((column) => column.text ?? []);
+    let rest = kind.namespaced && ns ? ordered.filter((row) => row.namespace === ns) : ordered;
+    if (l) rest = rest.filter((row) => selector.matches(row.labels));
+    for (const word of words) rest = rest.filter((row) => texts.some((text) => text(row).toLowerCase().includes(word)));
+    return rest;
+  }, [ordered, columns, kind, ns, q, l, selector]);
 
   return (
     <div class="page list">
@@ -101,7 +100,7 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
           aria-label="Search"
           placeholder="Search"
           value={q}
-          onInput={(event) => adjust({ q: event.currentTarget.value })}
+          onInput={(event) => adjustAsTyped({ q: event.currentTarget.value })}
         />
         <input
           type="text"
@@ -110,7 +109,7 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
           spellcheck={false}
           aria-invalid={!!selector.problem}
           value={l}
-          onInput={(event) => adjust({ l: event.currentTarget.value })}
+          onInput={(event) => adjustAsTyped({ l: event.currentTarget.value })}
         />
         {kind.namespaced && <NamespacePicker chosen={ns} />}
         {children}

@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import { shown } from "../decision/explanation";
 import { CPU, GAUGES, GPU, type Node, POD_SLOTS, ZONE } from "../state/cluster";
 import { snapshot } from "../state/connection";
-import { adjust, route } from "../state/route";
+import { adjust, adjustAsTyped, route } from "../state/route";
 import { useSignal } from "../state/signal";
 import { counted, naturalKey, number, percent } from "../ui/format";
 import { Segments, Select } from "../ui/parts";
@@ -56,11 +56,14 @@ export function MapView() {
   const fills = gauges.map(({ id, title }): [string, string] => [id, title]);
   const marked = params.open?.match(/^nodes\/(.*)/)?.[1] ?? verdicts?.explanation.node ?? undefined;
 
+  // It goes through every node, which typing in the search field need not.
+  const summary = useMemo(() => <Totals cluster={now.cluster} />, [now]);
+
   if (cluster.synced && !cluster.nodes.size && !cluster.pods.size) return <Welcome />;
   return (
     <div class="page">
       <h1 class="unseen">Cluster map</h1>
-      <Totals cluster={cluster} />
+      {summary}
       <PendingPods cluster={cluster} />
       <Arrivals cluster={cluster} />
       <div class="toolbar">
@@ -78,7 +81,7 @@ export function MapView() {
           aria-label="Find a node"
           placeholder="Find a node"
           value={params.q ?? ""}
-          onInput={(event) => adjust({ q: event.currentTarget.value })}
+          onInput={(event) => adjustAsTyped({ q: event.currentTarget.value })}
         />
         <span class="spacer" />
         {nodes.length <= MOST_CARDS && (

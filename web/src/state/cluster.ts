@@ -20,12 +20,27 @@ export interface Node extends Item {
   taints: Taint[];
 }
 
-export interface Pod extends Item {
-  requests: Amounts;
-  node: string;
-  status: string;
-  finished: boolean;
-  reason: string;
+export class Pod implements Item {
+  private sortKey: string | undefined;
+
+  constructor(
+    readonly key: string,
+    readonly namespace: string,
+    readonly name: string,
+    readonly created: string,
+    readonly labels: Labels,
+    readonly requests: Amounts,
+    readonly node: string,
+    readonly status: string,
+    readonly finished: boolean,
+    readonly reason: string,
+  ) {}
+
+  /** Worked out on first use: the map of a large cluster sorts no pods. */
+  get order(): string {
+    this.sortKey ??= naturalKey(this.name);
+    return this.sortKey;
+  }
 }
 
 type Gone = [namespace: string, name: string];
@@ -88,20 +103,18 @@ export class Cluster {
     const old = this.pods.get(key);
     if (old) this.count(old, -1);
     if (row.length === 2) return void this.pods.delete(key);
-    const [namespace, name, created, labels, requests, node, status, finished, reason] = row;
-    const order = old?.order ?? naturalKey(name);
-    const pod = { key, order, namespace, name, created, labels, requests, node, status, finished, reason };
+    const pod = new Pod(key, ...row);
     this.pods.set(key, pod);
     this.count(pod, 1);
-    if (node && node !== old?.node && this.arrivals.push(key) > ARRIVALS_KEPT) this.arrivals.shift();
+    if (pod.node && pod.node !== old?.node && this.arrivals.push(key) > ARRIVALS_KEPT) this.arrivals.shift();
   }
 
   private count(pod: Pod, sign: number): void {
     if (pod.finished) return;
     let members = this.pending;
     if (pod.node) {
-      const load: Load = this.loads.get(pod.node) ?? { pods: new Map(), requested: {} };
-      this.loads.set(pod.node, load);
+      const load = this.loads.get(pod.node) ?? { pods: new Map(), requested: {} as Amounts };
+      if (!load.pods.size) this.loads.set(pod.node, load);
       add(load.requested, pod.requests, sign);
       load.requested.pods = load.pods.size + sign;
       members = load.pods;

@@ -9,13 +9,21 @@ export interface Route {
 
 type Changes = Route["params"];
 
-function read(): Route {
-  const [, view, query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+const TYPING_MILLISECONDS = 300;
+let unwritten: ReturnType<typeof setTimeout> | undefined;
+
+function read(hash: string): Route {
+  const [, view, query] = /^#\/([^?]*)\??(.*)$/.exec(hash) ?? [];
   return { view: view || "map", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-export const route = new Signal(read());
-addEventListener("hashchange", () => route.set(read()));
+export const route = new Signal(read(location.hash));
+addEventListener("hashchange", () => show(location.hash));
+
+function show(hash: string): void {
+  clearTimeout(unwritten);
+  route.set(read(hash));
+}
 
 export function href(changes: Changes, view = route.value.view): string {
   const kept = view === route.value.view ? route.value.params : { ns: route.value.params.ns };
@@ -31,7 +39,14 @@ export function go(to: string): void {
 /** Changes the view without adding to the browser's history. */
 export function adjust(changes: Changes): void {
   history.replaceState(null, "", href(changes));
-  route.set(read());
+  show(location.hash);
+}
+
+/** The address follows once the typing pauses. Browsers take time over each new one, and limit their number. */
+export function adjustAsTyped(changes: Changes): void {
+  const to = href(changes);
+  show(to);
+  unwritten = setTimeout(() => history.replaceState(null, "", to), TYPING_MILLISECONDS);
 }
 
 export const NO_PANEL = { open: undefined, tab: undefined, node: undefined, create: undefined };

@@ -10,7 +10,7 @@ export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text
 export const naturalKey = (text: string) =>
   text.replace(/\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits);
 export const taintText = ({ key, value, effect }: Taint) => `${key}${value ? `=${value}` : ""}:${effect}`;
-export const width = (share: number) => ({ width: `${100 * Math.max(0, Math.min(share, 1))}%` });
+export const width = (share: number) => ({ width: `${(100 * Math.max(0, Math.min(share, 1))).toFixed(2)}%` });
 
 /** Never 0% of something, nor 100% while there is room. */
 export function percent(share: number): string {
