@@ -72,7 +72,7 @@ class Drafts:
             try:
                 try:
                     await in_turns(bulk.steps(self._server.on(draft.store)))
-                    groups = await in_turns(_grouping(changes))
+                    changes.by_storage = await in_turns(_grouping(changes))
                     if live.journal and changes:
                         draft.last_free_revision = 0  # The journal takes one writer at a time.
                         await asyncio.to_thread(live.journal, changes)
@@ -82,8 +82,8 @@ class Drafts:
                     draft.ended.set()  # Those who wait go on at the next pause, which is after the swap.
                 if bulk.starts_epoch:
                     self._server.end_epoch()
-                changes += live.adopt(draft.store, groups)
-                groups.clear()
+                changes += live.adopt(draft.store, changes)
             finally:
                 draft.store.end_draft()
+                changes.by_storage = {}
                 await in_turns(releasing(changes))

@@ -1,11 +1,11 @@
 """The server's end of the components' links, and settling. `kubesim.kube.wiring.protocol` describes the frames."""
 
 import asyncio
-import itertools
 import logging
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count, repeat
 from typing import Any
 
 import orjson
@@ -27,6 +27,8 @@ ANSWER_SECONDS = 30
 # What each component is called in managedFields.
 MANAGERS = {"scheduler": "kube-scheduler", "controllers": "kube-controller-manager"}
 
+_Sent = tuple[str, Record, Record | None, bool]  # a Change, or a listed object in the same form
+
 
 class Link:
     def __init__(self, name: str, server: ApiServer, links: Collection["Link"], texts: dict[Record, bytes]) -> None:
@@ -40,7 +42,7 @@ class Link:
         self._links, self._texts = links, texts
         self._manager = MANAGERS.get(name, name)
         self._watched: dict[str, tuple[bytes, bytes]] = {}  # how the text of a change starts, and of a deletion
-        self._changes: deque[tuple[bytes, Record]] = deque()
+        self._changes: deque[_Sent] = deque()
         self._results: list[Object | None] = []
         self._questions: list[tuple[int, str, Object]] = []
         self._listed = 0
@@ -62,11 +64,9 @@ class Link:
         self.stirred.set()
 
     def offer(self, changes: Iterable[Change]) -> None:
-        watched, waiting = self._watched, self._changes
-        for storage, record, _, deleted in changes:
-            if storage in watched:
-                waiting.append((watched[storage][deleted], record))
-        if waiting:
+        watched = self._watched
+        if wanted := [change for change in changes if change.storage in watched]:
+            self._changes += wanted
             self.stirred.set()
 
     def ask(self, number: int, question: str, arguments: Object) -> asyncio.Future[Object]:
@@ -90,15 +90,15 @@ class Link:
         self._sent += 1
         return b"".join([*self._encoded(taken), orjson.dumps(rest)])
 
-    def _encoded(self, changes: list[tuple[bytes, Record]]) -> list[bytes]:
+    def _encoded(self, changes: list[_Sent]) -> list[bytes]:
         texts, parts = self._texts, list[bytes]()
         others_follow = any(link.backlog for link in self._links if link is not self)
-        for opening, record in changes:
+        for storage, record, _, deleted in changes:
             if (text := texts.pop(record, None)) is None:
                 text = record.json_for_components()
                 if others_follow:
                     texts[record] = text
-            parts += (opening, text, b"]\n")
+            parts += (self._watched[storage][deleted], text, b"]\n")
         if not others_follow or len(texts) > MAX_SHARED_TEXTS:
             texts.clear()
         return parts
@@ -117,9 +117,9 @@ class Link:
             self._seen, self._busy, self.synced = frame["seen"], frame["busy"], True
 
     def _list(self, storage: str) -> None:
-        opening = b"[%b,false," % orjson.dumps(storage)
-        self._watched[storage] = opening, b"[%b,true," % orjson.dumps(storage)
-        self._changes.extend(zip(itertools.repeat(opening), self._server.store.records(storage)))
+        name, records = orjson.dumps(storage), self._server.store.records(storage)
+        self._watched[storage] = b"[%b,false," % name, b"[%b,true," % name
+        self._changes += zip(repeat(storage), records, repeat(None), repeat(False))
         self.stirred.set()
 
     def _perform_all(self, writes: Sequence[list[Any]]) -> list[Object | None]:
@@ -155,7 +155,7 @@ class Hub:
         self._texts: dict[Record, bytes] = {}
         self._returning: set[str] = set()  # disconnected by a new epoch, and about to dial again
         self._progress = asyncio.Event()
-        self._question_numbers = itertools.count()
+        self._question_numbers = count()
         server.store.listeners.append(self._publish)
         server.on_new_epoch.append(self.disconnect_all)
 

@@ -31,6 +31,19 @@ class Change(NamedTuple):
 Listener = Callable[[Sequence[Change]], None]
 
 
+class BulkChanges(list[Change]):
+    """A draft's changes: so many that a listener should not even go through them all."""
+
+    by_storage: Mapping[str, list[Change]]
+
+
+def changes_to(storage: str, changes: Sequence[Change]) -> Sequence[Change]:
+    """For listeners: a bulk commit has been grouped beforehand."""
+    if isinstance(changes, BulkChanges):
+        return changes.by_storage.get(storage, ())
+    return [change for change in changes if change.storage == storage]
+
+
 class Transaction:
     """Undoes its writes if the block raises or `keep` is false. May be nested; the outermost commits."""
 
@@ -108,10 +121,11 @@ class Store:
             copy._indexes[storage] = {term: dict(members) for term, members in index.items()}
         return copy
 
-    def begin_draft(self) -> list[Change]:
+    def begin_draft(self) -> BulkChanges:
         """Opens a transaction that only another store can commit. The list grows with its changes."""
         self._marks.append(0)
-        return self._staged
+        changes = self._staged = BulkChanges()
+        return changes
 
     def end_draft(self) -> None:
         """Lets go of the records, which would otherwise be kept until the next full garbage collection."""
@@ -122,21 +136,21 @@ class Store:
         for storage, record, previous, deleted in changes:
             self._swap(storage, record.key, previous, None if deleted else record)
 
-    def adopt(self, draft: "Store", changes: Mapping[str, list[Change]]) -> list[Change]:
-        """Commits a draft, given its changes by resource. Returns older ones, for the caller to free."""
+    def adopt(self, draft: "Store", changes: BulkChanges) -> list[Change]:
+        """Commits a draft. Returns changes that have left the histories, for the caller to free."""
         if not changes:
             return []
         self.revision, self._size = draft.revision, draft._size
         self._records, self._indexes = draft._records, draft._indexes
         dropped: list[Change] = []
-        for storage, added in changes.items():
-            recent = [*self._history[storage], *added]
-            if surplus := recent[:-HISTORY_PER_RESOURCE]:
-                self._forgotten[storage] = surplus[-1].record.revision
+        for storage, added in changes.by_storage.items():
+            recent = [*self._history[storage], *added[-HISTORY_PER_RESOURCE - 1 :]]
+            if len(recent) > HISTORY_PER_RESOURCE:
+                self._forgotten[storage] = recent[-HISTORY_PER_RESOURCE - 1].record.revision
                 dropped += self._history[storage]
             self._history[storage] = deque(recent[-HISTORY_PER_RESOURCE:])
         for listener in self.listeners:
-            listener(draft._staged)
+            listener(changes)
         return dropped
 
     def reindex(self, storage: str, terms_of: Callable[[Object], tuple[Hashable, ...]]) -> None:

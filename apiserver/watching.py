@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.selection import Selection
-from kubesim.apiserver.store import Change, Store
+from kubesim.apiserver.store import Change, Store, changes_to
 from kubesim.kube.objects import with_metadata
 
 WatchEvent = tuple[str, Record]  # ADDED, MODIFIED or DELETED
@@ -109,10 +109,7 @@ class Watchers:
                     for watcher in by_storage[change.storage]:
                         watcher.offer(change)
             return
-        groups: dict[str, list[Change]] = {storage: [] for storage, watchers in by_storage.items() if watchers}
-        for change in changes if groups else ():
-            if change.storage in groups:
-                groups[change.storage].append(change)
-        for storage, group in groups.items():
-            for watcher in by_storage[storage]:
+        for storage, watchers in by_storage.items():
+            group = changes_to(storage, changes) if watchers else ()
+            for watcher in watchers:
                 watcher.offer_many(group)

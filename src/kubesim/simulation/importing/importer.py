@@ -9,14 +9,13 @@ import orjson
 
 from kubesim.apiserver.decoding import Mismatch
 from kubesim.apiserver.packed import Packed, PackedRecord
-from kubesim.apiserver.record import Record
 from kubesim.apiserver.server import ApiServer, Bulk
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.turns import Steps, at_once, sorting
 from kubesim.kube import marks, syntax
 from kubesim.kube.clock import parse_timestamp
 from kubesim.kube.errors import ApiError
-from kubesim.kube.objects import Key, Object, annotations_of
+from kubesim.kube.objects import Key, Object
 from kubesim.kube.resources import CRDS, NAMESPACES, NODES, PODS, PRIORITY_CLASSES, REPLICA_SETS, RUNTIME_CLASSES
 from kubesim.simulation.caveats import add_caveats
 from kubesim.simulation.configuration import store_configuration
@@ -257,7 +256,7 @@ class Importer:
 
     def _store_one(self, storage: str, staged: _Staged) -> None:
         if existing := self._store.get(storage, staged.packed.key):
-            if _is_same(existing, staged.packed):
+            if restoring.is_same(existing, staged.packed):
                 return self.summary.count(staged.kind, "unchanged")
             if existing.obj["metadata"]["uid"] != staged.uid:
                 self._store.discard(storage, existing)
@@ -289,17 +288,3 @@ class Importer:
                 self._survey.kinds.add(kind)
                 self.summary.count(kind, "applied" if changed else "unchanged")
             yield
-
-
-def _is_same(existing: Record, packed: Packed) -> bool:
-    """A pod that was Pending counts as the same even if it has been placed since."""
-    if existing.json == (text := packed.text(existing.revision)):
-        return True
-    old, new = existing.obj, orjson.loads(text)
-    if (version := annotations_of(new).get(marks.RESTORED)) is None:
-        return bool(old == new)
-    if annotations_of(old).get(marks.RESTORED) != version or version == "rescheduled":
-        return False
-    standing = [[name in annotations_of(each) for name in marks.MARKS] for each in (old, new)]
-    was_pending = new["kind"] == PODS.kind and "nodeName" not in new["spec"]
-    return standing[0] == standing[1] or was_pending

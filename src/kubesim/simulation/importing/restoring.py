@@ -6,8 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import orjson
+
 from kubesim.apiserver import limits
 from kubesim.apiserver.decoding import Mismatch, decoder_for, unknown_fields
+from kubesim.apiserver.packed import Packed
+from kubesim.apiserver.record import Record
 from kubesim.apiserver.soundness import flaw_of
 from kubesim.apiserver.strategy import Strategy
 from kubesim.kube import marks
@@ -154,3 +158,17 @@ def unbind(pod: Object) -> None:
         "phase": "Pending",
         **({"qosClass": pod["status"]["qosClass"]} if "qosClass" in pod["status"] else {}),
     }
+
+
+def is_same(existing: Record, packed: Packed) -> bool:
+    """A pod that was Pending counts as the same even if it has been placed since."""
+    if existing.json == (text := packed.text(existing.revision)):
+        return True
+    old, new = existing.obj, orjson.loads(text)
+    if (version := annotations_of(new).get(marks.RESTORED)) is None:
+        return bool(old == new)
+    if annotations_of(old).get(marks.RESTORED) != version or version == "rescheduled":
+        return False
+    standing = [[name in annotations_of(each) for name in marks.MARKS] for each in (old, new)]
+    was_pending = new["kind"] == "Pod" and "nodeName" not in new["spec"]
+    return standing[0] == standing[1] or was_pending
