@@ -10,9 +10,11 @@ from kubesim.kube.errors import UserError
 from kubesim.simulation.questions.capacity import capacity
 from kubesim.simulation.questions.drain import drain
 from kubesim.simulation.questions.fit import fit
+from kubesim.simulation.questions.new_nodes import node_templates
 from kubesim.simulation.sources.files import read_paths
 from tests.simulation.test_questions import budget, items, manifest
 from tests.support.builders import make_node, make_pod
+from tests.support.dumps import dumped_node, restore, running_pod
 from tests.support.scenarios import PACKING, invoke, write
 
 LINUX, ARM = {"kubernetes.io/os": "linux"}, {"kubernetes.io/arch": "arm64"}
@@ -50,6 +52,41 @@ def test_a_templates_own_labels_and_pod_limit_stand(sim):
     windows["metadata"]["labels"] = {"kubernetes.io/os": "windows"}
     answer = fit(sim, items(manifest("Deployment", "web", 6)), items(windows))
     assert (answer["nodesNeeded"], answer["caveats"]) == (3, [])
+
+
+@pytest.mark.parametrize(
+    ("slip", "field"),
+    [
+        ({"spec": {"taint": []}}, "spec.taint"),
+        ({"metadata": {"label": {"pool": "a"}}}, "metadata.label"),
+        ({"status": {"capacity": {"cpu": "4"}, "allocateable": {"cpu": "3"}}}, "status.allocateable"),
+        ({"status": {"capacity": {"cpu": "lots"}}}, "status.capacity"),
+    ],
+)
+def test_a_slip_in_a_template_is_refused(slip, field):
+    with pytest.raises(UserError, match=f"^file:1: .*{field}"):
+        node_templates(items({**template(capacity={"cpu": "4"}), **slip}), "file")
+
+
+def test_a_template_saved_from_a_newer_cluster_is_read():
+    node = dumped_node("a")
+    assert node_templates(items({**node, "status": {**node["status"], "declaredFeatures": []}}), "file")
+
+
+@pytest.mark.parametrize("slip", [{"volumeClaimTemplate": []}, {"volumeClaimTemplates": 3}])
+def test_a_slip_outside_the_copied_pod_is_refused(sim, slip):
+    workload = manifest("StatefulSet", "db")
+    with pytest.raises(UserError, match=r"^file:1: .*volumeClaimTemplate"):
+        capacity(sim, items({**workload, "spec": {**workload["spec"], **slip}}), "file", 9)
+
+
+def test_the_room_of_a_dumps_terminating_pod_is_pointed_out(sim):
+    leaving = running_pod("old", "a", cpu="3")
+    leaving["metadata"]["deletionTimestamp"] = "2025-01-01T00:00:00Z"
+    restore(sim, [dumped_node("a"), dumped_node("b"), leaving])
+    pod = items(make_pod("p", cpu="2"))
+    for answer in (fit(sim.fork(), pod), capacity(sim.fork(), pod, "file", 9), drain(sim.fork(), ["b"])):
+        assert "The room of 1 terminating pod counts as taken" in answer["caveats"][-1]
 
 
 def test_it_says_why_a_template_does_not_help(sim):

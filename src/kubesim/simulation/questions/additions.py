@@ -5,8 +5,10 @@ from itertools import islice
 
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
+from kubesim.apiserver.server import ApiServer
 from kubesim.kube import resources, writes
-from kubesim.kube.errors import UserError
+from kubesim.kube.clock import VirtualClock
+from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import CRDS, CRON_JOBS, JOBS
 from kubesim.simulation.importing.manifests import apply_all
@@ -35,6 +37,18 @@ def objects_among(given: Iterable[Item]) -> tuple[list[Item], list[str]]:
     if more := sum(1 for _ in skipped):
         caveats.append(f"So were {more:,} more.")
     return [item for item in items if item.obj["kind"] != NOTE_KIND], caveats
+
+
+def check_spelling(item: Item) -> None:
+    """For an object that is only copied from, where a misspelt field would go unseen. One from a cluster has none."""
+    metadata = item.obj.get("metadata") or {}
+    if isinstance(metadata, dict) and not metadata.get("uid"):
+        scratch = ApiServer(VirtualClock(), "spelling").registry
+        try:
+            apply_all(scratch, [Item({**item.obj, "metadata": metadata}, item.origin)])
+        except ApiError as error:
+            if error.code == 400:
+                raise
 
 
 def prepare(registry: Registry, items: list[Item]) -> tuple[list[Item], list[str]]:

@@ -7,13 +7,12 @@ from kubesim.apiserver.request import Request
 from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, dig
 from kubesim.kube.resources import PODS
-from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.importing.manifests import apply_all, ensure_namespace
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions import Say, quietly
-from kubesim.simulation.questions.additions import objects_among, prepare
+from kubesim.simulation.questions.additions import check_spelling, objects_among, prepare
+from kubesim.simulation.questions.doubts import shared_claim_caveats, standing_caveats
 from kubesim.simulation.questions.ledger import PodLedger, explain
-from kubesim.simulation.questions.shared_claims import shared_claim_caveats
 from kubesim.simulation.questions.steady import keep_pods_steady
 from kubesim.simulation.sources.items import Item
 
@@ -68,12 +67,14 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
         raise UserError(
             f"--pod: {source} must hold exactly one of {', '.join(_TEMPLATE_PATHS)}; it has {len(subjects)}"
         )
+    check_spelling(subjects[0])
     registry, model = cluster.server.registry, _model_pod(subjects[0])
     keep_pods_steady(cluster)
     needed, _ = prepare(registry, items)
     apply_all(registry, [item for item in needed if item.obj["kind"] not in _TEMPLATE_PATHS])
     ensure_namespace(registry, str(model["metadata"]["namespace"]))
     cluster.settle()
+    standing = standing_caveats(cluster.server.store)
     registry.write_hooks.append(_never_preempt)
     ledger, uids, refusal = PodLedger(cluster), list[str](), None
     while (
@@ -105,5 +106,5 @@ def capacity(cluster: LocalCluster, given: Iterable[Item], source: str, most: in
         "why": explained["summary"] if explained else refusal or f"It stopped at {most:,} copies; more may fit.",
         "reasons": reasons,
         "nodes": [{"name": name, "copies": count} for name, count in sorted(per_node.items())],
-        "caveats": [*caveats_of(store), *skipped, *shared_claim_caveats(store, (fate.pod for fate in fates))],
+        "caveats": [*standing, *skipped, *shared_claim_caveats(store, (fate.pod for fate in fates))],
     }

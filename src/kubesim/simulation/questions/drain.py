@@ -11,12 +11,12 @@ from kubesim.kube.errors import ApiError, UserError
 from kubesim.kube.objects import Object, controller_of, dig, is_finished, is_terminating, key_of
 from kubesim.kube.resources import DISRUPTION_BUDGETS, NODES, PODS
 from kubesim.kube.writes import Write
-from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.draining import belongs_to_node, set_unschedulable
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions import Say, quietly
 from kubesim.simulation.questions.additions import REPLICATED
 from kubesim.simulation.questions.budgets import Budgets
+from kubesim.simulation.questions.doubts import standing_caveats
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named, owner_uid
 from kubesim.simulation.questions.stand_ins import AbsentControllers, AbsentWebhooks, keeps_its_name, stored_owner, wake
 from kubesim.simulation.questions.steady import keep_pods_steady
@@ -141,6 +141,7 @@ def drain(cluster: LocalCluster, nodes: list[str], say: Say = quietly) -> Object
     """As `kubectl drain --force --ignore-daemonsets` on all of them at once, retrying until nothing more can go."""
     store = cluster.server.store
     _prepare(cluster, nodes)
+    caveats = standing_caveats(store)
     answer: Object = {key: [] for key in ("moved", "stranded", "blocked", "lost", "displaced", "retired", "ignored")}
     waiting, evicted = [], list[Object]()
     for pod in sorted((r.obj for node in nodes for r in store.find(PODS.name, ("spec.nodeName", node))), key=key_of):
@@ -172,7 +173,6 @@ def drain(cluster: LocalCluster, nodes: list[str], say: Say = quietly) -> Object
             store.remove(NODES.name, record)
     for outcome, row in _outcomes(cluster, ledger, evicted, set(nodes)):
         answer[outcome].append(row)
-    caveats = caveats_of(store)
     if webhooks.injected:
         caveats.append(
             "Some pods ask for other resources than their template, as after a webhook. So do their replacements."

@@ -7,13 +7,12 @@ from kubesim.kube.objects import Key, Object, condition_of, controller_of, dig, 
 from kubesim.kube.pod_resources import amounts_of, pod_requests
 from kubesim.kube.resources import JOBS, NODES, PODS, REPLICA_SETS
 from kubesim.kube.wording import counted
-from kubesim.simulation.caveats import caveats_of
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions import Say, quietly
 from kubesim.simulation.questions.additions import apply, objects_among, prepare
+from kubesim.simulation.questions.doubts import shared_claim_caveats, standing_caveats
 from kubesim.simulation.questions.ledger import Fate, PodLedger, named
 from kubesim.simulation.questions.new_nodes import NodeAdder
-from kubesim.simulation.questions.shared_claims import shared_claim_caveats
 from kubesim.simulation.questions.shortfalls import held_back_by, pods_not_made
 from kubesim.simulation.questions.stand_ins import AbsentControllers
 from kubesim.simulation.questions.steady import keep_pods_steady
@@ -154,6 +153,7 @@ def fit(
     if not objects:  # As when the command that was to render them failed.
         raise UserError(" ".join(["--add: there are no objects to try.", *skipped]))
     keep_pods_steady(cluster).settle()
+    standing = standing_caveats(cluster.server.store)
     manifests, assumed = prepare(cluster.server.registry, objects)
     trial = _Trial(keep_pods_steady(cluster.fork()) if templates else cluster, manifests)
     nodes_needed, about_template = 0 if trial.fits else None, []
@@ -168,7 +168,7 @@ def fit(
         "preempted": trial.ledger.preempted(),
         "displaced": [named(fate.pod) for fate in trial.others_pending],
         "nodesNeeded": nodes_needed,
-        "caveats": [*caveats_of(cluster.server.store), *skipped, *assumed, *trial.caveats, *about_template],
+        "caveats": [*standing, *skipped, *assumed, *trial.caveats, *about_template],
     }
 
 

@@ -13,6 +13,7 @@ from kubesim.kube.resources import CSI_NODES, DAEMON_SETS, NODES, PODS
 from kubesim.simulation.importing.manifests import apply_all
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.nodes import CAPACITY
+from kubesim.simulation.questions.additions import check_spelling
 from kubesim.simulation.questions.stand_ins import recreate, stored_owner, wake
 from kubesim.simulation.sources.items import NOTE_KIND, Item
 
@@ -37,6 +38,8 @@ def node_templates(items: Iterable[Item], source: str) -> list[Item]:
         for path, form in _FORMS:
             if not isinstance(dig(node, *path) or form(), form):
                 raise UserError(f"{origin}: {'.'.join(path)}: must be a {'map' if form is dict else 'list'}")
+    for template in templates:
+        check_spelling(template)
     return templates
 
 
