@@ -75,3 +75,10 @@ def test_the_manuals_commands_run_the_examples(tmp_path, monkeypatch):
     assert day.stdout.startswith("Passed: 5 of 5")
     assert (tmp_path / "day.html").read_text().count('role="img"') == 3
     assert re.match(r"pack uses .* against 12 for spread: it saves", comparison.stdout)
+
+
+@pytest.mark.parametrize(("end", "charts_first"), [(60, True), (0, False)])
+def test_charts_lead_the_page_only_if_time_passed(end, charts_first):
+    chart = Chart("Pods", [Series("placed", [(0, 1), (end, 2)])])
+    page = html_text(Report("run", [], {}, [Table("Placed", ["POD"], [["p"]])], [chart]))
+    assert (page.count('role="img"'), page.index("<svg") < page.index("<table")) == (1, charts_first)

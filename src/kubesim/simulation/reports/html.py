@@ -15,5 +15,9 @@ def html_text(report: Report) -> str:
     )
     template = environment.from_string((files(__package__) / "report.html").read_text(encoding="utf-8"))
     drawn = [plots.plot_of(chart) for chart in report.charts]
-    page: str = template.render(report=report, plots=drawn, frame=plots, cell_text=cell_text, most_rows=MOST_ROWS)
+    # The charts of a single instant are flat lines, which go below the tables.
+    time_passes = any(at for chart in report.charts for series in chart.series for at, _ in series.points)
+    page: str = template.render(
+        report=report, plots=drawn, time_passes=time_passes, frame=plots, cell_text=cell_text, most_rows=MOST_ROWS
+    )
     return page
