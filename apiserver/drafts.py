@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from kubesim.apiserver.group_commit import Held
 from kubesim.apiserver.server import ApiServer, Bulk
-from kubesim.apiserver.store import PACKED_RESOURCES, Change, Store
+from kubesim.apiserver.store import PACKED_RESOURCES, Change, Journal, Store
 from kubesim.apiserver.turns import Steps, in_turns, releasing
 from kubesim.kube.objects import is_terminating
 from kubesim.kube.resources import CRDS, NAMESPACES, SERVICES
@@ -24,6 +24,7 @@ class _Draft:
         self.store = live.copy()
         self.store.revision += room
         self.last_free_revision = self.store.revision
+        self._has_room = room > 0
         self.ended = asyncio.Event()
 
     def hold_clashes(self, changes: Sequence[Change]) -> None:
@@ -34,6 +35,15 @@ class _Draft:
             or any(map(_reaches_other_objects, changes))
         ):
             raise Held(self.ended)
+
+    async def make_durable(self, journal: Journal, changes: Sequence[Change]) -> None:
+        try:
+            rest = await in_turns(journal.writing_ahead(changes)) if self._has_room else changes
+            self.last_free_revision = 0  # The journal takes one writer at a time.
+            await asyncio.to_thread(journal.write, rest)
+        except Exception:
+            journal.abandon_ahead()
+            raise
 
 
 def _reaches_other_objects(change: Change) -> bool:
@@ -74,8 +84,7 @@ class Drafts:
                     await in_turns(bulk.steps(self._server.on(draft.store)))
                     changes.by_storage = await in_turns(_grouping(changes))
                     if live.journal and changes:
-                        draft.last_free_revision = 0  # The journal takes one writer at a time.
-                        await asyncio.to_thread(live.journal, changes)
+                        await draft.make_durable(live.journal, changes)
                 finally:
                     live.guard = None
                     live.listeners.remove(draft.store.follow)

@@ -7,10 +7,11 @@ so readers and listeners see only committed revisions. A write too large for tha
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from kubesim.apiserver.packed import Packed, PackedRecord, Tombstone
 from kubesim.apiserver.record import Record
+from kubesim.apiserver.turns import Steps
 from kubesim.kube.errors import ApiError
 from kubesim.kube.objects import Key, Object, with_metadata
 
@@ -29,6 +30,17 @@ class Change(NamedTuple):
 
 
 Listener = Callable[[Sequence[Change]], None]
+
+
+class Journal(Protocol):
+    def write(self, changes: Sequence[Change]) -> None:
+        """Makes a commit durable before it is published. If it raises, the transaction is undone."""
+
+    def writing_ahead(self, changes: Sequence[Change]) -> Steps[Sequence[Change]]:
+        """Does what it can for a draft between other commits, and returns the rest, for `write`."""
+
+    def abandon_ahead(self) -> None:
+        """For a draft that has failed."""
 
 
 class BulkChanges(list[Change]):
@@ -69,9 +81,8 @@ class Store:
     def __init__(self) -> None:
         self.revision = 1
         self.listeners: list[Listener] = []
-        # Called before a commit is published, to make it durable. If it raises, the transaction is undone.
-        self.journal: Listener | None = None
-        self.guard: Listener | None = None  # Likewise, and called before the journal.
+        self.journal: Journal | None = None
+        self.guard: Listener | None = None  # Called before each commit. If it raises, the transaction is undone.
         self._records: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         self._indexes: defaultdict[str, dict[Hashable, dict[Key, Record]]] = defaultdict(dict)
         self._history: defaultdict[str, deque[Change]] = defaultdict(deque)
@@ -210,7 +221,7 @@ class Store:
             if self.guard:
                 self.guard(self._staged)
             if self.journal:
-                self.journal(self._staged)
+                self.journal.write(self._staged)
         except BaseException:
             self._undo(0)
             raise

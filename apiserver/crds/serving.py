@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kubesim.apiserver.crds.definitions import DefinitionStrategy, is_reserved
 from kubesim.apiserver.record import Record
 from kubesim.apiserver.registry import Registry
-from kubesim.apiserver.store import Change
+from kubesim.apiserver.store import Change, changes_to
 from kubesim.apiserver.strategy import Strategy
 from kubesim.apiserver.watching import Watchers
 from kubesim.kube.objects import Object, condition_of
@@ -62,6 +62,6 @@ class CustomResources:
         return served
 
     def _end_watches(self, changes: Sequence[Change]) -> None:
-        for storage, record, previous, deleted in changes:
-            if storage == CRDS.name and previous and (deleted or record.obj["spec"] != previous.obj["spec"]):
+        for _, record, previous, deleted in changes_to(self._definitions.storage, changes):
+            if previous and (deleted or record.obj["spec"] != previous.obj["spec"]):
                 self._watchers.end_all(record.key[1])

@@ -6,17 +6,20 @@ The server shares the test's event loop and pauses after every object, so "part-
 import asyncio
 import gc
 import json
+import shutil
 from contextlib import asynccontextmanager, closing, nullcontext
+from functools import partial
 
 import aiohttp
 import pytest
 
-from kubesim.apiserver import store, turns, watching
+from kubesim.apiserver import database, store, turns, watching
 from kubesim.apiserver.database import Database
 from kubesim.apiserver.hub import Hub
 from kubesim.apiserver.packed import PackedRecord
 from kubesim.apiserver.server import ApiServer, Bulk
 from kubesim.kube.clock import VirtualClock
+from kubesim.kube.objects import with_metadata
 from kubesim.kube.resources import CONFIG_MAPS, NAMESPACES, SERVICES
 from kubesim.simulation.access import Access
 from kubesim.simulation.address import listen, url_of
@@ -75,8 +78,8 @@ class Served:
 
 @asynccontextmanager
 async def served(folder=None):
-    with closing(Database(folder)) if folder else nullcontext() as database:
-        server = ApiServer(VirtualClock(), "seed", database and database.store)
+    with closing(Database(folder)) if folder else nullcontext() as disk:
+        server = ApiServer(VirtualClock(), "seed", disk and disk.store)
         hub, socket = Hub(server, ()), listen("127.0.0.1", 0)
         url, runner = url_of(socket), await build_runner(server, hub, Sockets(socket, Access()))
         try:
@@ -179,13 +182,46 @@ def test_an_import_that_fails_part_way_leaves_only_the_other_writes(monkeypatch)
     asyncio.run(run())
 
 
+@pytest.mark.parametrize("ending", ["committed", "disk full", "killed"])
+def test_on_disk_writes_go_on_between_an_imports_rows_which_count_only_once_it_commits(ending, tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "ROWS_PER_BATCH", 5)
+    folder, killed = tmp_path / "data", tmp_path / "killed"
+
+    async def run():
+        async with served(folder) as cluster:
+            sql = cluster.store.journal._connection
+            importing = await cluster.begin("POST", IMPORT, maps())
+            while not sql.execute("SELECT 1 FROM objects WHERE name = ?", (NAMES[50],)).fetchone():
+                await asyncio.sleep(0)
+            await cluster.call("POST", MAPS, config_map("meanwhile"))
+            assert await cluster.names() == ["meanwhile"]
+            shutil.copytree(folder, killed)
+            if ending == "disk full":
+                sql.execute("PRAGMA max_page_count = 1")
+            assert (await importing)[0] == (507 if ending == "disk full" else 200)
+            await cluster.hub.write_in_bulk(Bulk(partial(write_one, "so"), starts_epoch=False, room=10**6))
+        for later in ("then", "yet"):  # Each moves the revision past the import's rows, had they stayed.
+            async with served(killed if ending == "killed" else folder) as cluster:
+                await cluster.hub.write_in_bulk(Bulk(partial(write_one, later), starts_epoch=False, room=10**6))
+                names = await cluster.names()
+        before = {"committed": [*NAMES, "meanwhile", "so"], "disk full": ["meanwhile", "so"], "killed": ["meanwhile"]}
+        assert names == [*before[ending], "then", "yet"]
+
+    asyncio.run(run())
+
+
+def write_one(name, server):
+    server.store.put(CONFIG_MAPS.name, with_metadata(dumped(config_map(name)), namespace="default"))
+    yield
+
+
 def test_writes_wait_once_they_have_used_the_revisions_left_for_them():
     async def run():
         async with served() as cluster:
             may_end = asyncio.Event()
 
             def steps(server):
-                server.store.put(CONFIG_MAPS.name, dumped(config_map("drafted")))
+                yield from write_one("drafted", server)
                 while not may_end.is_set():
                     yield
 
@@ -201,9 +237,9 @@ def test_writes_wait_once_they_have_used_the_revisions_left_for_them():
     asyncio.run(run())
 
 
-def test_a_reset_shows_the_old_cluster_until_it_is_whole_and_a_write_lands_after_it():
+def test_a_reset_shows_the_old_cluster_until_it_is_whole_and_a_write_lands_after_it(tmp_path):
     async def run():
-        async with served() as cluster:
+        async with served(tmp_path) as cluster:
             await cluster.call("POST", IMPORT, maps(text="kept"))
             before = cluster.store.revision
             events = await cluster.watch()
@@ -218,6 +254,8 @@ def test_a_reset_shows_the_old_cluster_until_it_is_whole_and_a_write_lands_after
             assert seen[0]["object"]["data"] == {"text": "kept"}
             versions = [before, *(version_of(event["object"]) for event in seen)]
             assert versions == sorted(set(versions))
+        async with served(tmp_path) as cluster:
+            assert (await cluster.names(), cluster.store.revision) == (["after"], versions[-1])
 
     asyncio.run(run())
 
