@@ -25,14 +25,13 @@ import orjson
 
 from benchmarks.throughput import PODS, kubesim
 from benchmarks.workloads import Object, node, one_per_host, pod, spread_over_zones
-from kubesim.scheduler.ledger import MAX_TALLIES
 
 NODES, EVENTS = "/api/v1/nodes", "/api/v1/events"
 DEPLOYMENTS, REPLICA_SETS = (f"/apis/apps/v1/namespaces/default/{kind}" for kind in ("deployments", "replicasets"))
 ROUNDS_ALIVE = 20
 NODE_CHANGES = 10  # a round, so that the nodes' history fills as soon as the others
-# The components have bounded memories too. The scheduler's counts by selector, three a round, are the last to fill.
-WARMING_ROUNDS = MAX_TALLIES // 3
+# The components have bounded memories too, and that of the parts that pods share is the last to fill.
+WARMING_ROUNDS = 1000
 SAMPLE_SECONDS = 5
 FEWEST_SAMPLES = 12
 FLAT_WITHIN = 0.02

@@ -134,6 +134,9 @@ class Ledger:
         _discard(self._by_node, node, uid)
         for tagger, tag in tags:
             _discard(self._by_tag[tagger], tag, uid)
+            if tag not in self._by_tag[tagger]:  # The last of a workload, whose tallies may never be asked for again.
+                for column in list(self._columns_by_tag.get((tagger, tag), ())):
+                    self._drop(column)
         for lister, inventory in self._inventories.items():
             _restock(inventory, lister(pod), -1)
         return entry
@@ -190,12 +193,15 @@ class Ledger:
         column = self._columns[tally.identity] = _Column(tally, tag, totals)
         self._columns_by_tag.setdefault(tag, []).append(column)
         if len(self._columns) > MAX_TALLIES:
-            _, oldest = self._columns.popitem(last=False)
-            self._summed.pop(oldest, None)
-            self._columns_by_tag[oldest.tag].remove(oldest)
-            if not self._columns_by_tag[oldest.tag]:
-                del self._columns_by_tag[oldest.tag]
+            self._drop(next(iter(self._columns.values())))
         return column
+
+    def _drop(self, column: _Column) -> None:
+        del self._columns[column.tally.identity]
+        self._summed.pop(column, None)
+        self._columns_by_tag[column.tag].remove(column)
+        if not self._columns_by_tag[column.tag]:
+            del self._columns_by_tag[column.tag]
 
 
 def _discard(groups: dict[Group, dict[str, PodInfo]], group: Group, uid: str) -> None:

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-import orjson
-
 from kubesim.kube.objects import EMPTY, Object
 from kubesim.kube.pod_resources import ASSUMED_REQUESTS, Amounts, pod_requests, resized_containers
-from kubesim.scheduler.shapes import Shape, shape_of
+from kubesim.scheduler.shapes import Shape, json_key, shape_of
 from kubesim.scheduler.slim_pods import can_slim, slim
 
 T = TypeVar("T")
 
 MAX_KNOWN_REQUESTS = 256
-_known_requests: dict[bytes, tuple[Amounts, Amounts]] = {}
+_known_requests: dict[str, tuple[Amounts, Amounts]] = {}
 
 
 class PodInfo:
@@ -110,7 +108,7 @@ def _shared_requests(pod: Object) -> tuple[Amounts, Amounts]:
         parts.append(container["resources"])
     for container in spec.get("initContainers", ()):
         parts.append((container["resources"], container.get("restartPolicy")))
-    if (known := _known_requests.get(key := orjson.dumps(parts))) is None:
+    if (known := _known_requests.get(key := json_key(parts))) is None:
         if len(_known_requests) >= MAX_KNOWN_REQUESTS:
             _known_requests.clear()
         known = _known_requests[key] = _requests_of(pod)

@@ -23,7 +23,12 @@ class Shape:
         self.derived: dict[object, Any] = {}
 
 
-_shapes: WeakValueDictionary[bytes, Shape] = WeakValueDictionary()
+_shapes: WeakValueDictionary[str, Shape] = WeakValueDictionary()
+
+
+def json_key(value: object) -> str:
+    """For a cache. As bytes from orjson, each key would keep a buffer of 4 KiB."""
+    return orjson.dumps(value).decode()
 
 
 def shape_of(pod: Object) -> Shape:
@@ -42,6 +47,6 @@ def shape_of(pod: Object) -> Shape:
         parts.append((each.get("image"), each.get("ports"), each.get("restartPolicy")))
     for each in spec.get("topologySpreadConstraints", ()):
         parts.append((each, list(map(labels_of(pod).get, each.get("matchLabelKeys", ())))))
-    if (shape := _shapes.get(key := orjson.dumps(parts))) is None:
+    if (shape := _shapes.get(key := json_key(parts))) is None:
         shape = _shapes[key] = Shape(has_disks)
     return shape

@@ -70,7 +70,7 @@ class Annotator:
             self._stopped = True
             log.warning(
                 "pods get no result annotations while the cluster has over %d nodes (it has %d). "
-                "`kubesim explain` still works, and `--annotations always` writes them for the best nodes.",
+                "Explanations still work, and setting annotations to `always` writes them for the best nodes.",
                 MAX_NODES_ON_AUTO,
                 nodes,
             )

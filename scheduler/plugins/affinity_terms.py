@@ -13,6 +13,7 @@ from kubesim.kube.selectors import NOTHING, Selector, selector_from
 from kubesim.scheduler.ledger import Ledger
 from kubesim.scheduler.plugins.node_matching import PREFERRED, REQUIRED
 from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.shapes import json_key
 from kubesim.scheduler.tallies import Tag, Tally
 
 
@@ -55,7 +56,7 @@ def terms_in(pod: Object) -> Terms:
     affinity = pod["spec"].get("affinity")
     if not affinity or not ("podAffinity" in affinity or "podAntiAffinity" in affinity):
         return NO_TERMS
-    return _parse(pod["metadata"]["namespace"], orjson.dumps([dig(affinity, *kind.value) for kind in Kind]))
+    return _parse(pod["metadata"]["namespace"], json_key([dig(affinity, *kind.value) for kind in Kind]))
 
 
 def terms_of(pod: PodInfo) -> Terms:
@@ -67,7 +68,7 @@ def _read_terms(pod: PodInfo) -> Terms:
 
 
 @lru_cache(maxsize=256)
-def _parse(namespace: str, text: bytes) -> Terms:
+def _parse(namespace: str, text: str) -> Terms:
     """Cached because a pod that leaves is read again for each pod that waits."""
     terms: dict[Term, int] = {}
     for kind, entries in zip(Kind, orjson.loads(text), strict=True):

@@ -22,6 +22,7 @@ from kubesim.scheduler.plugins.node_matching import (
     selection_of,
 )
 from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.shapes import json_key
 
 
 class NodeAffinity(SteadyPlugin):
@@ -66,7 +67,7 @@ class NodeAffinity(SteadyPlugin):
         return None if self._preferences(cycle) else SKIP
 
     def score(self, cycle: Cycle, nodes: NodeView) -> Ints:
-        return nodes.take(nodes.table.remember(_weights, orjson.dumps(self._preferences(cycle))))
+        return nodes.take(nodes.table.remember(_weights, json_key(self._preferences(cycle))))
 
     def normalize_score(self, cycle: Cycle, nodes: NodeView, scores: Ints) -> Ints:
         return scale_to_best(scores)
@@ -76,7 +77,7 @@ class NodeAffinity(SteadyPlugin):
         return [*(dig(self.args, "addedAffinity", PREFERRED) or ()), *(own or ())]
 
 
-def _weights(table: NodeTable, preferences: bytes) -> Ints:
+def _weights(table: NodeTable, preferences: str) -> Ints:
     terms = orjson.loads(preferences)
     return sum(
         (each["weight"] * nodes_in_term(table, node_term(each["preference"])) for each in terms), zeros(len(table))

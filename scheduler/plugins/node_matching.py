@@ -13,6 +13,7 @@ from kubesim.scheduler.arrays import Ints, Mask
 from kubesim.scheduler.node_info import NodeInfo
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.shapes import json_key
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -50,16 +51,16 @@ def nodes_selected(table: NodeTable, node_selector: Object) -> Mask:
     return matching
 
 
-def selection_of(pod: PodInfo) -> bytes:
+def selection_of(pod: PodInfo) -> str:
     """Its `nodeSelector` and its required node affinity, as an argument to remember results by."""
-    return orjson.dumps((pod.spec.get("nodeSelector"), dig(pod.spec, "affinity", "nodeAffinity", REQUIRED)))
+    return json_key((pod.spec.get("nodeSelector"), dig(pod.spec, "affinity", "nodeAffinity", REQUIRED)))
 
 
-def tolerations_of(pod: PodInfo) -> bytes:
-    return orjson.dumps(pod.spec.get("tolerations", ()))
+def tolerations_of(pod: PodInfo) -> str:
+    return json_key(pod.spec.get("tolerations", ()))
 
 
-def nodes_unwanted(table: NodeTable, selection: bytes) -> Mask:
+def nodes_unwanted(table: NodeTable, selection: str) -> Mask:
     labels, required = orjson.loads(selection)
     matching = np.ones(len(table), np.bool_) if required is None else nodes_selected(table, required)
     for requirement in selector_from_labels(labels).requirements:
@@ -71,12 +72,12 @@ def untolerated(taints: Iterable[Taint], spec: Object, effects: tuple[str, ...])
     return [each for each in taints if each.effect in effects and not is_tolerated(each, spec.get("tolerations", ()))]
 
 
-def untolerated_counts(table: NodeTable, tolerations: bytes, effects: tuple[str, ...]) -> Ints:
+def untolerated_counts(table: NodeTable, tolerations: str, effects: tuple[str, ...]) -> Ints:
     spec = {"tolerations": orjson.loads(tolerations)}
     return table.categories(_taints).map(lambda taints: len(untolerated(taints, spec, effects)))
 
 
-def nodes_untolerated(table: NodeTable, tolerations: bytes) -> Mask:
+def nodes_untolerated(table: NodeTable, tolerations: str) -> Mask:
     return untolerated_counts(table, tolerations, HARD_EFFECTS) > 0
 
 

@@ -2,7 +2,6 @@ import math
 from collections.abc import Collection, Iterator
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from kubesim.kube import names
@@ -28,6 +27,7 @@ from kubesim.scheduler.plugins.spread_constraints import (
 from kubesim.scheduler.plugins.spread_domains import Spread, domains_of, without_some_key
 from kubesim.scheduler.plugins.topology import label_differs, topology_of
 from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.shapes import json_key
 
 SKEWED = "node(s) didn't match pod topology spread constraints"
 UNLABELLED = f"{SKEWED} (missing required label)"
@@ -51,7 +51,7 @@ class PodTopologySpread(SteadyPlugin):
         self._system_defaulted = args["defaultingType"] == "System"
         defaults = SYSTEM_DEFAULTS if self._system_defaulted else args.get("defaultConstraints") or ()
         self._defaults = {
-            action: orjson.dumps(chosen)
+            action: json_key(chosen)
             for action in (HARD, SOFT)
             if (chosen := [each for each in defaults if each["whenUnsatisfiable"] == action])
         }

@@ -12,6 +12,7 @@ from kubesim.kube.objects import Object, controller_of
 from kubesim.kube.resources import REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICES, STATEFUL_SETS
 from kubesim.kube.selectors import NOTHING, Selector, selector_from, selector_from_labels
 from kubesim.scheduler.pod_info import PodInfo
+from kubesim.scheduler.shapes import json_key
 from kubesim.scheduler.tallies import Matching
 
 HARD, SOFT = "DoNotSchedule", "ScheduleAnyway"
@@ -41,14 +42,14 @@ def own_constraints(pod: PodInfo) -> dict[str, list[Constraint]]:
     return constraints
 
 
-def default_constraints(pod: PodInfo, defaults: bytes, cache: Cache) -> list[Constraint]:
+def default_constraints(pod: PodInfo, defaults: str, cache: Cache) -> list[Constraint]:
     """`defaults` are a list in JSON."""
     labels, owners = _sibling_selectors(pod, cache)
-    return _over_siblings(defaults, pod.namespace, orjson.dumps((labels, owners))) if labels or owners else []
+    return _over_siblings(defaults, pod.namespace, json_key((labels, owners))) if labels or owners else []
 
 
 @lru_cache(maxsize=512)
-def _over_siblings(defaults: bytes, namespace: str, selectors: bytes) -> list[Constraint]:
+def _over_siblings(defaults: str, namespace: str, selectors: str) -> list[Constraint]:
     labels, owners = orjson.loads(selectors)
     if not (requirements := {*selector_from_labels(labels).requirements, *selector_from(owners).requirements}):
         return []

@@ -21,7 +21,7 @@ class Domains:
     """Valid until a node changes."""
 
     def __init__(
-        self, table: NodeTable, key: str, needed: Sequence[str], selection: bytes, tolerations: bytes, scoring: bool
+        self, table: NodeTable, key: str, needed: Sequence[str], selection: str, tolerations: str, scoring: bool
     ) -> None:
         """Only nodes with all the `needed` labels count. In scoring, to lack the label is to have it blank."""
         self.topology = topology = topology_of(table, key)
@@ -39,8 +39,8 @@ class Domains:
 
 
 def domains_of(cycle: Cycle, constraint: Constraint, needed: tuple[str, ...], *, scoring: bool) -> Domains:
-    selection = cycle.pod.by_shape(selection_of) if constraint.honors_affinity else b""
-    tolerations = cycle.pod.by_shape(tolerations_of) if constraint.honors_taints else b""
+    selection = cycle.pod.by_shape(selection_of) if constraint.honors_affinity else ""
+    tolerations = cycle.pod.by_shape(tolerations_of) if constraint.honors_taints else ""
     return cycle.table.remember(Domains, constraint.key, needed, selection, tolerations, scoring)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
 import numpy as np
-import orjson
 
 from kubesim.kube.node_selectors import node_terms
 from kubesim.kube.objects import Object, dig, key_of
@@ -13,6 +12,7 @@ from kubesim.kube.volumes import candidates, capacity_of, class_of
 from kubesim.scheduler.arrays import Ints, Mask, zeros
 from kubesim.scheduler.node_table import NodeTable
 from kubesim.scheduler.plugins.node_matching import nodes_meeting
+from kubesim.scheduler.shapes import json_key
 
 MAX_CLAIM_SHAPES = 256
 
@@ -72,7 +72,7 @@ class Pool:
         self._size = len(table)
         self._numbers = {each["metadata"]["name"]: number for number, each in enumerate(self.volumes)}
         self._free = np.ones(len(self.volumes), np.bool_)
-        self._suiting: dict[bytes, Mask] = {}
+        self._suiting: dict[str, Mask] = {}
         places: dict[Reach, int] = {}
         self._places = np.array([places.setdefault(reach_of(each), len(places)) for each in self.volumes], np.int64)
         self._pair_places, self._pair_rows = _pairs(table, list(places))
@@ -96,7 +96,7 @@ class Pool:
         return best
 
     def _suits(self, claim: Object) -> Mask:
-        if (shape := orjson.dumps(claim["spec"])) not in self._suiting:
+        if (shape := json_key(claim["spec"])) not in self._suiting:
             if len(self._suiting) >= MAX_CLAIM_SHAPES:
                 self._suiting.clear()
             suits = self._suiting[shape] = np.zeros(len(self.volumes), np.bool_)

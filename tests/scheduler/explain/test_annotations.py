@@ -76,7 +76,7 @@ def test_how_many_nodes_each_mode_lists(mode, nodes, listed, caplog):
     sim.settle()
 
     assert len(results_of(sim, "two").get("finalscore-result", {})) == listed
-    assert caplog.text.count("--annotations always") == (mode == "auto" and not listed)
+    assert caplog.text.count("annotations to `always`") == (mode == "auto" and not listed)
 
 
 def test_the_best_nodes_are_kept_when_the_pods_own_annotations_leave_little_room():
