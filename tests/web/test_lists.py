@@ -84,7 +84,7 @@ def test_events_come_newest_first_without_columns_that_say_nothing(user):
         user.add({"apiVersion": "v1", "kind": "Event", "metadata": metadata, "involvedObject": about, "reason": "Seen"})
     user.visit("events")
     expect(user.names).to_have_text(["b", "c", "a"])
-    expect(user.main.get_by_role("columnheader")).to_have_text(["Name", "Namespace", "Reason", "Object", "Age"])
+    expect(user.main.get_by_role("columnheader")).to_have_text(["Name", "Namespace", "Age", "Reason", "Object"])
 
 
 def test_a_list_stays_sorted_as_rows_come_change_and_go(user):

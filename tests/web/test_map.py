@@ -84,6 +84,13 @@ def test_a_decision_takes_over_the_heat_map(user):
     expect(bars).to_have_count(1 + len(set(totals.values())))
 
 
+def test_the_heat_map_scrolls_to_the_open_pods_node(user):
+    user.add(*(make_node(f"n-{number}") for number in range(1, 151)), make_pod("last", nodeName="n-150"))
+    user.page.set_viewport_size({"width": 1000, "height": 500})
+    user.visit("map?open=pods/default/last")
+    expect(user.main.locator(".marked")).to_be_in_viewport()
+
+
 def test_the_latest_arrivals_lead_to_their_decisions(user):
     user.add(make_node("a"), *(make_pod(f"old-{number}") for number in range(7)))
     user.visit("map")

@@ -115,5 +115,5 @@ export function tableColumns({ columns, rows }: Listing): Column<Listed>[] {
     const order = (row: Listed) => (numeric ? Number(row.cells[index]) : quantityOrder(text(row)));
     return { title: name, width: Math.min(1.2 * longest + 6, 64), text, order };
   });
-  return [...shown, AGE];
+  return columns[0]?.name === "Last Seen" ? [AGE, ...shown] : [...shown, AGE];
 }

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Verdicts } from "../decision/explanation";
 import { type Cluster, type Node, nodeStatus } from "../state/cluster";
 import { useSize } from "../state/hooks";
@@ -48,6 +48,11 @@ export function HeatMap({ label, cluster, nodes, pitch, reading, verdicts, marke
   useLayoutEffect(() => {
     if (canvas.current && columns) paint(canvas.current, nodes.map(reading), layout);
   }, [nodes, reading, pitch, columns, colours]);
+
+  const drawn = columns > 0;
+  useEffect(() => {
+    frame.current?.querySelector(".marked")?.scrollIntoView({ block: "nearest" });
+  }, [marked, drawn]);
 
   const indexAt = ({ offsetX, offsetY }: MouseEvent) =>
     Math.floor(offsetY / pitch) * columns + Math.min(Math.floor(offsetX / pitch), columns - 1);
@@ -99,7 +104,7 @@ export function HeatMap({ label, cluster, nodes, pitch, reading, verdicts, marke
         onClick={(event) => open(nodes[indexAt(event)])}
         onKeyDown={onKeyDown}
       />
-      {markedAt >= 0 && columns > 0 && <i class="ring marked" style={box(markedAt)} />}
+      {markedAt >= 0 && drawn && <i class="ring marked" style={box(markedAt)} />}
       {current && <i class="ring cursor" style={box(cursor)} />}
       <div class="readout" style={current && beside} aria-live="polite">
         {current && <Readout cluster={cluster} node={current} verdicts={verdicts} />}
