@@ -6,13 +6,14 @@ A frame is `{"nodes": [row, ...]}`, `{"pods": [row, ...]}`, `{"expected": count}
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import orjson
 
 from kubesim.apiserver.packed import PackedRecord
 from kubesim.apiserver.record import Record
-from kubesim.apiserver.store import Change, Store
+from kubesim.apiserver.store import Change, Store, changes_to
 from kubesim.apiserver.tables.pods import COLUMNS
 from kubesim.apiserver.turns import Steps, in_turns
 from kubesim.kube.objects import EMPTY, Key, Object, condition_of, is_finished
@@ -23,6 +24,7 @@ Send = Callable[[bytes], Awaitable[None]]
 
 ROWS_PER_FRAME = 500
 PAUSE_SECONDS = 0.15  # An object that changes several times in a pause is sent once.
+_KEY_OF_CHANGE = attrgetter("record.key")
 _STATUS = next(column for column in COLUMNS if column.name == "Status")
 
 
@@ -72,9 +74,9 @@ class Overview:
         stirred = asyncio.Event()
 
         def note(changes: Sequence[Change]) -> None:
-            for change in changes:
-                if change.storage in changed:
-                    changed[change.storage][change.record.key] = None
+            for storage, keys in changed.items():
+                if its_changes := changes_to(storage, changes):
+                    keys.update(dict.fromkeys(map(_KEY_OF_CHANGE, its_changes)))  # An import makes a cluster's worth.
                     stirred.set()
 
         self._store.listeners.append(note)

@@ -16,7 +16,7 @@ SUPERVISED = "_KUBESIM_SUPERVISED"
 PARENTS_TOKEN = "_KUBESIM_TOKEN"  # in the environment, because anyone can read a command line
 # Stored objects hold no cycles, and the default thresholds would spend much of the time looking for some.
 # The middle one is low because a collection of that generation stalls every request while it lasts.
-GC_THRESHOLDS = (50_000, 1, 5_000)
+GC_THRESHOLDS = (20_000, 1, 12_500)
 AUTHORITIES_FILE = "SSL_CERT_FILE"  # OpenSSL reads it
 
 
