@@ -17,7 +17,7 @@ def expire(registry: "Registry", request: Request) -> Reply:
     records = registry.store.records(request.strategy.storage, request.namespace)
     before = request.body.get("before")
     for record in list(_stale(iter(records), before) if before else records):
-        registry.remove(request, record)
+        registry.store.discard(request.strategy.storage, record)
     return Reply(200, success())
 
 

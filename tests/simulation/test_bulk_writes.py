@@ -166,6 +166,17 @@ def test_a_service_and_the_end_of_a_namespace_wait_for_an_import():
     asyncio.run(run())
 
 
+def test_an_import_whose_sender_hangs_up_during_its_commit_is_still_whole():
+    async def run():
+        async with served() as cluster:
+            (await cluster.begin("POST", IMPORT, maps())).cancel()
+            while not (names := await cluster.names()):
+                pass
+            assert names == NAMES
+
+    asyncio.run(run())
+
+
 def test_an_import_that_fails_part_way_leaves_only_the_other_writes(monkeypatch):
     monkeypatch.setattr(store, "MAX_OF_ONE_RESOURCE", len(NAMES) - 1)
 

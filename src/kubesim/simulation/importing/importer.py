@@ -62,6 +62,7 @@ class Importer:
         self._manifests: defaultdict[int, deque[Item]] = defaultdict(deque)  # by order of admission
         self._strategies: dict[tuple[str, str], Strategy | None] = {}
         self._pod_uids: dict[str, Key] = {}
+        self._is_committing = False
         self._earlier_pods = deque(() if options.mode is Mode.REPLACE else self._store.records(PODS.name))
 
     def add_all(self, items: Iterable[Item]) -> None:
@@ -86,16 +87,16 @@ class Importer:
 
     def _add(self, item: Item) -> None:
         obj = item.obj
-        if obj["kind"] == NOTE_KIND:
+        if (kind := obj["kind"]) == NOTE_KIND:
             self._survey.take_note(obj)
             if "skipped" in obj:
                 self.summary.skip(item.origin, str(obj["skipped"]))
-        elif obj["kind"] == CONFIGURATION_KIND:
+        elif kind == CONFIGURATION_KIND:
             self.configurations.append(item)
         elif not isinstance(obj.get("metadata"), dict):
             self._skip(item, "it has no metadata", refused=self._strategy(obj) is not None)
         elif not restoring.came_from_cluster(obj):
-            self._manifests[admission_order(obj["kind"])].append(item)
+            self._manifests[admission_order(kind)].append(item)
         elif (strategy := self._strategy(obj)) and strategy.is_builtin:
             self._stage(strategy, item)
         else:
@@ -107,6 +108,7 @@ class Importer:
     def as_commit(self, configuration: Object | None = None) -> Bulk:
         """It completes the summary. `configuration` is one that the scheduler has accepted."""
         self._refuse_to_replace_with_nothing()
+        self._is_committing = True
         steps = partial(self._writing, configuration)
         if self.options.mode is Mode.REPLACE:
             return Bulk(steps, starts_epoch=True)
@@ -116,6 +118,24 @@ class Importer:
 
     def _writing(self, configuration: Object | None, server: ApiServer) -> Steps[None]:
         self._store, self._registry = server.store, server.registry
+        try:
+            yield from self._writing_all(configuration, server)
+        except ApiError:
+            yield from self._releasing()
+            raise
+
+    def abandoning(self) -> Steps[None]:
+        """Frees what was staged, unless its commit has been asked for, and may be under way."""
+        if not self._is_committing:
+            yield from self._releasing()
+
+    def _releasing(self) -> Steps[None]:
+        for held in (*self._staged.values(), self._custom, *self._manifests.values()):
+            while held:
+                held.popitem() if isinstance(held, dict) else held.pop()
+                yield
+
+    def _writing_all(self, configuration: Object | None, server: ApiServer) -> Steps[None]:
         restores = bool(self._staged or self._custom)
         self._refuse_to_mix_nodes()
         if self.options.mode is Mode.REPLACE:

@@ -16,7 +16,7 @@ _MATTERS = {
     "Namespace": "namespace selectors see no labels",
     "Service": "default spreading by Service is not applied",
     "ReplicaSet": "default spreading by owner may differ",
-    "StatefulSet": "their lost pods are not replaced",
+    "StatefulSet": "outside `drain` their lost pods are not replaced",
     "DaemonSet": "only `fit` gives new nodes their pods, judging by those that run",
     "PriorityClass": "only the classes that pods name are known, and no default",
     "PodDisruptionBudget": "preemption and drains ignore budgets",

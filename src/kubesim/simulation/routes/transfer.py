@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import orjson
@@ -43,6 +44,15 @@ def _import_options(request: web.Request, default_mode: Mode) -> ImportOptions:
         raise ApiError.bad_request(f"mode: must be one of {', '.join(Mode)}")
     switches = (flag(request, name) for name in ("reschedule", "mirror", "runCronJobs", "allowExtenders"))
     return ImportOptions(Mode(mode), *switches)
+
+
+@asynccontextmanager
+async def _importer(request: web.Request, default_mode: Mode) -> AsyncIterator[Importer]:
+    importer = Importer(request.app[SERVER], _import_options(request, default_mode))
+    try:
+        yield importer
+    finally:
+        await in_turns(importer.abandoning())
 
 
 async def _chunks(request: web.Request) -> AsyncIterator[bytes]:
@@ -105,30 +115,30 @@ async def export(request: web.Request) -> web.StreamResponse:
 @routes.post("/api/v1/import")
 async def import_file(request: web.Request) -> web.Response:
     """Takes any file that `-f` does."""
-    importer = Importer(request.app[SERVER], _import_options(request, Mode.MERGE))
-    with tempfile.SpooledTemporaryFile(SPOOL_BYTES) as spool:
-        async for chunk in _chunks(request):
-            await asyncio.to_thread(spool.write, chunk)
-        if not spool.tell():
-            raise ApiError.bad_request("the body is empty")
-        spool.seek(0)
-        try:
-            await read_live(importer, read_stream(spool, "body"))
-        except UserError as error:
-            raise ApiError.bad_request(str(error)) from None
-    return json_response((await finish_live(importer, request.app[HUB])).as_json())
+    async with _importer(request, Mode.MERGE) as importer:
+        with tempfile.SpooledTemporaryFile(SPOOL_BYTES) as spool:
+            async for chunk in _chunks(request):
+                await asyncio.to_thread(spool.write, chunk)
+            if not spool.tell():
+                raise ApiError.bad_request("the body is empty")
+            spool.seek(0)
+            try:
+                await read_live(importer, read_stream(spool, "body"))
+            except UserError as error:
+                raise ApiError.bad_request(str(error)) from None
+        return json_response((await finish_live(importer, request.app[HUB])).as_json())
 
 
 @routes.post("/kubesim/v1/import")
 async def import_items(request: web.Request) -> web.Response:
     """Lines of `[object, origin, exact]`, then `null`: without that the sender gave up, and nothing is imported."""
-    importer = Importer(request.app[SERVER], _import_options(request, Mode.CAUTIOUS))
-    async for lines in _lines(request):
-        if END_OF_IMPORT in lines:
-            await in_turns(importer.adding(_items(lines[: lines.index(END_OF_IMPORT)])))
-            return json_response((await finish_live(importer, request.app[HUB])).as_json())
-        await in_turns(importer.adding(_items(lines)))
-    raise ApiError.bad_request("the stream ended before its last line, so nothing was imported")
+    async with _importer(request, Mode.CAUTIOUS) as importer:
+        async for lines in _lines(request):
+            if END_OF_IMPORT in lines:
+                await in_turns(importer.adding(_items(lines[: lines.index(END_OF_IMPORT)])))
+                return json_response((await finish_live(importer, request.app[HUB])).as_json())
+            await in_turns(importer.adding(_items(lines)))
+        raise ApiError.bad_request("the stream ended before its last line, so nothing was imported")
 
 
 @routes.post("/kubesim/v1/mirror")
