@@ -3,7 +3,6 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 import orjson
 
@@ -11,7 +10,7 @@ from kubesim.apiserver.decoding import Mismatch
 from kubesim.apiserver.packed import Packed, PackedRecord
 from kubesim.apiserver.server import ApiServer, Bulk
 from kubesim.apiserver.strategy import Strategy
-from kubesim.apiserver.turns import Steps, at_once, sorting
+from kubesim.apiserver.turns import Steps, at_once
 from kubesim.kube import marks, syntax
 from kubesim.kube.clock import parse_timestamp
 from kubesim.kube.errors import ApiError
@@ -30,6 +29,7 @@ from kubesim.simulation.importing.manifests import (
 from kubesim.simulation.importing.missing_classes import MissingClasses
 from kubesim.simulation.importing.missing_owners import MissingReplicaSets
 from kubesim.simulation.importing.options import ImportOptions, Mode
+from kubesim.simulation.importing.staged import Staged
 from kubesim.simulation.importing.summary import Summary
 from kubesim.simulation.importing.survey import Survey
 from kubesim.simulation.sources.items import CONFIGURATION_KIND, NOTE_KIND, Item
@@ -37,13 +37,6 @@ from kubesim.simulation.sources.items import CONFIGURATION_KIND, NOTE_KIND, Item
 _SYSTEM_CLASSES = ("system-cluster-critical", "system-node-critical")
 _GROUPS_THAT_MOVED = {"extensions"}
 _ROOM_PER_OBJECT = 4  # other clients' changes, while one object is written
-
-
-class _Staged(NamedTuple):
-    kind: str
-    packed: Packed
-    uid: str
-    outcome: str = "restored"
 
 
 class Importer:
@@ -55,9 +48,8 @@ class Importer:
         self._store, self._registry = server.store, server.registry
         self._survey = Survey()
         self._missing_replica_sets = MissingReplicaSets()
-        self._staged: dict[str, dict[Key, _Staged]] = {}
+        self._staged = Staged()
         self._missing_classes = MissingClasses()
-        self._rescheduled: dict[Key, str] = {}  # each pod's creation time
         self._custom: deque[Item] = deque()  # Their definitions may be part of this import.
         self._manifests: defaultdict[int, deque[Item]] = defaultdict(deque)  # by order of admission
         self._strategies: dict[tuple[str, str], Strategy | None] = {}
@@ -112,7 +104,7 @@ class Importer:
         steps = partial(self._writing, configuration)
         if self.options.mode is Mode.REPLACE:
             return Bulk(steps, starts_epoch=True)
-        objects = sum(map(len, (*self._staged.values(), self._custom, *self._manifests.values())))
+        objects = len(self._staged) + len(self._custom) + sum(map(len, self._manifests.values()))
         # Manifests alone are ordinary writes, and the scheduler may keep what it knows.
         return Bulk(steps, starts_epoch=bool(self._staged or self._custom), room=_ROOM_PER_OBJECT * objects)
 
@@ -130,9 +122,10 @@ class Importer:
             yield from self._releasing()
 
     def _releasing(self) -> Steps[None]:
-        for held in (*self._staged.values(), self._custom, *self._manifests.values()):
-            while held:
-                held.popitem() if isinstance(held, dict) else held.pop()
+        yield from self._staged.releasing()
+        for items in (self._custom, *self._manifests.values()):
+            while items:
+                items.pop()
                 yield
 
     def _writing_all(self, configuration: Object | None, server: ApiServer) -> Steps[None]:
@@ -207,9 +200,7 @@ class Importer:
         self._prepare(strategy, obj)
         stored = strategy.to_storage(obj)
         packed = Packed.of(stored, strategy.index_terms(stored))
-        self._staged.setdefault(strategy.storage, {})[packed.key] = _Staged(
-            obj["kind"], packed, metadata["uid"], outcome
-        )
+        self._staged.add(strategy.storage, obj["kind"], packed, metadata["uid"], outcome)
 
     def _prepare(self, strategy: Strategy, obj: Object) -> None:
         metadata = obj["metadata"]
@@ -225,7 +216,7 @@ class Importer:
         if is_pod and self.options.reschedule and restoring.is_movable(obj):
             restoring.unbind(obj)
             metadata["annotations"][marks.RESTORED] = "rescheduled"
-            self._rescheduled[key] = metadata["creationTimestamp"]
+            self._staged.rescheduled[key] = metadata["creationTimestamp"]
 
     def _staging_custom(self) -> Steps[None]:
         self._strategies.clear()
@@ -252,36 +243,16 @@ class Importer:
 
     def _refuse_to_mix_nodes(self) -> None:
         plain = {item.obj["metadata"].get("name") for item in self._manifests_of(NODES.kind)}
-        coming = {*map(str, plain), *(name for _, name in self._staged.get(NODES.name, ()))}
+        coming = {*map(str, plain), *self._staged.names(NODES.name)}
         others = [record.key[1] for record in self._store.records(NODES.name) if record.key[1] not in coming]
         if coming and others and self.options.mode is Mode.CAUTIOUS:
             why = f"the cluster has {len(others)} nodes that the import does not, such as {others[0]}"
             raise ApiError(409, "Conflict", f"{why}; pass --replace to start afresh, or --merge to keep them")
 
     def _storing_staged(self) -> Steps[None]:
-        namespaces: dict[str, None] = {}
-        for storage, staged in self._staged.items():
-            keys = list(staged)
-            if storage == PODS.name and self._rescheduled:  # Pods queue in the order they are stored: oldest first.
-                keys = yield from sorting(keys, lambda key: self._rescheduled.get(key, ""))
-            for key in keys:
-                namespaces[key[0]] = None
-                self._store_one(storage, staged.pop(key))
-                yield
-        self._staged.clear()
-        self.summary.rescheduled = len(self._rescheduled)
-        for namespace in namespaces:
+        for namespace in (yield from self._staged.storing(self._store, self.summary)):
             self._ensure_namespace(namespace)
             yield
-
-    def _store_one(self, storage: str, staged: _Staged) -> None:
-        if existing := self._store.get(storage, staged.packed.key):
-            if restoring.is_same(existing, staged.packed):
-                return self.summary.count(staged.kind, "unchanged")
-            if existing.obj["metadata"]["uid"] != staged.uid:
-                self._store.discard(storage, existing)
-        self._store.put_packed(storage, staged.packed)
-        self.summary.count(staged.kind, staged.outcome)
 
     def _ensure_namespace(self, name: str) -> None:
         if ensure_namespace(self._registry, name):
