@@ -87,7 +87,7 @@ def _pod(pod: Object) -> Object:
         "metadata": {
             **picked(metadata, _IDENTITY),
             **shared(picked(metadata, ("labels", "ownerReferences"))),
-            "annotations": shared(annotations),
+            "annotations": annotations,  # The restored mark differs for each.
         },
         "spec": {**shared(common_spec), **own_spec},
         "status": {**picked(status, _POD_STATUS), **shared(common_status), "conditions": conditions},

@@ -17,7 +17,7 @@ def picked(source: Mapping[str, Any], keys: Iterable[str]) -> Object:
 
 def shared(value: Object) -> Object:
     """One copy serves all replicas that have an equal value."""
-    copy: Object = _decoded(orjson.dumps(value))
+    copy: Object = _decoded(orjson.dumps(value).decode())  # As bytes, a key would keep 4 KiB of buffer.
     return copy
 
 
