@@ -5,7 +5,7 @@ from functools import partial
 
 from kubesim.kube import names
 from kubesim.kube.node_selectors import node_term
-from kubesim.kube.objects import Object, dig
+from kubesim.kube.objects import EMPTY, Object, controller_of, dig
 from kubesim.kube.selectors import Requirement, as_int64, requirements_from, selector_from_labels
 from kubesim.kube.taints import UNSCHEDULABLE, Taint
 from kubesim.scheduler.explain.edits.edit import NODE, POD, Edit, Situation, remove_field
@@ -69,6 +69,10 @@ def node_affinity(at: Situation) -> Iterator[Edit]:
             yield from _relabel(node, requirement)
     if required := dig(spec, "affinity", "nodeAffinity", REQUIRED):
         index, unmet = _nearest_term(required, node)
+        if (controller_of(at.pod.obj) or EMPTY).get("kind") == "DaemonSet" and any(
+            each.key == "metadata.name" for each in unmet
+        ):
+            return  # Its controller ties it to another node, and no template can undo that.
         for requirement in unmet:
             yield from _relabel(node, requirement)
         if unmet:

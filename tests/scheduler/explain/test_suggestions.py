@@ -252,3 +252,14 @@ def test_a_daemon_sets_pod_is_never_suggested_for_deletion(sim):
 
     assert len(sim.list(PODS)) == 2
     assert [each["text"] for each in explain(sim, "new")["suggestions"]] == ["Raise a's allocatable cpu from 4 to 5."]
+
+
+@pytest.mark.parametrize(("owner", "nodes"), [("DaemonSet", {"own"}), ("ReplicaSet", {"own", "roomy"})])
+def test_a_daemon_sets_pod_is_never_sent_to_another_node(owner, nodes):
+    sim = Sim(components=("scheduler",))
+    pod = make_pod("p", "2", affinity=node_affinity({"matchFields": [expression("metadata.name", "In", "own")]}))
+    reference = {"apiVersion": "apps/v1", "kind": owner, "name": "agent", "uid": "1", "controller": True}
+    pod["metadata"]["ownerReferences"] = [reference]
+    sim.create(make_node("own", cpu="1"), make_node("roomy", cpu="4"), pod)
+    sim.settle()
+    assert {each["node"] for each in explain(sim, "p")["suggestions"]} == nodes
