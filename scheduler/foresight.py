@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # Up to this many nodes, every attempt calls every plugin, so that each explanation has the time of each.
 MAX_NODES_WITHOUT = 100
+ATTEMPTS_WITHOUT = 1  # Learning costs more than it saves if a shape has only one pod, as each of a DaemonSet's has.
 BINDING_POINTS = ("reserve", "permit", "preBind")
 EVERY_POINT = ("preFilter", "filter", "preScore", "score", "reserve", "preBind")
 
@@ -61,7 +62,7 @@ class Foresight:
     """Everything is by the plugin's name."""
 
     def __init__(self) -> None:
-        self.learnt = False
+        self.attempts = 0
         self.pre_filter: dict[str, str] = {}  # "success" or "skip"
         self.pre_score: dict[str, str] = {}
         self.passing: set[str] = set()  # the filters that pass every node
@@ -70,8 +71,7 @@ class Foresight:
         self.binding: dict[str, dict[str, str]] | None = None  # the steps before Bind, if none of them does anything
 
     def learn(self, cycle: "Cycle") -> None:
-        self.learnt, nodes = True, NodeView(cycle.table)
-        at, steady = cycle.profile.at, set()
+        at, nodes, steady = cycle.profile.at, NodeView(cycle.table), set()
         for plugin in cycle.profile.plugins.values():
             if isinstance(plugin, SteadyPlugin) and "steady_at" in vars(type(plugin)):
                 points = [each for each in plugin.steady_at(cycle.pod) if plugin in at[each]]
@@ -118,8 +118,9 @@ def foresee(cycle: "Cycle") -> Foresight:
     if len(cycle.table.nodes) <= MAX_NODES_WITHOUT:
         return NOTHING_FORESEEN
     foresight = cycle.table.remember(_blank, cycle.profile, cycle.pod.shape)
-    if not foresight.learnt:
+    if foresight.attempts == ATTEMPTS_WITHOUT:
         foresight.learn(cycle)
+    foresight.attempts += 1
     return foresight
 
 

@@ -62,7 +62,8 @@ class Spread:
         self.constraint, self.topology = constraint, domains.topology
         self._included, self._domains = domains.included, domains.eligible
         self._arriving = int(constraint.selected.weigh(cycle.pod))
-        self._counts = cycle.table.placed.sums(constraint.counted, domains.grouping)[:-1]
+        # A copy: an explanation goes on with its cycle after it has supposed pods gone.
+        self._counts = cycle.table.placed.sums(constraint.counted, domains.grouping)[:-1].copy()
         self._ranked = self._counts + domains.handicaps
         self._emptiest = int(self._ranked.argmin())
         self._minimum = 0 if self._domains < constraint.min_domains else self._ranked.item(self._emptiest)

@@ -25,7 +25,6 @@ class Candidate:
     node: str
     victims: list[PodInfo]  # the most important first
     violations: int  # victims whose disruption budget does not allow it
-
     cost: tuple[float, ...] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -70,9 +69,10 @@ def choose_victims(cycle: Cycle, rows: Ints, budgets: Sequence[Object]) -> list[
         return _choose_afresh(cycle, rows, budgets)
     table, asked = cycle.table, (cycle.pod.priority, cycle.pod.requests)
     if (question := table.remember(_Question, cycle.profile)).asked != asked:
-        question.asked = asked
+        question.asked = asked  # A new object, so that no earlier note is about it.
     asked, notes, all_names = question.asked, table.placed.notes, table.names
     names, stamps = [all_names[row] for row in rows.tolist()], table.nominated.stamps.take(rows).tolist()
+    # A note has the question, the stamp of the node's nominees, and the answer.
     unknown = {
         name: stamp
         for name, stamp in zip(names, stamps, strict=True)

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from kubesim.kube.resources import EVENTS, NODES, PODS
 from kubesim.scheduler import foresight, ledger, node_table, pod_info, shapes
+from kubesim.scheduler.explain.probe import with_node, without_pods
+from kubesim.scheduler.node_view import NodeView
 from kubesim.scheduler.placement import Placer
 from kubesim.scheduler.plugins import kept_scores
 from tests.support.builders import make_node, make_pod, make_priority_class
-from tests.support.judging import cycle_for, fresh_scheduler, scheduler_of
+from tests.support.judging import cycle_for, fresh_scheduler, objections, scheduler_of
 from tests.support.random_world import World
 from tests.support.sim import Sim
 from tools.conformance.scheduling.families.base import name_of
@@ -76,6 +78,7 @@ def test_attempts_with_every_shortcut_equal_those_of_a_new_scheduler_with_none(s
     pods = [each for probe in case.some(world.probes, 3, 3) for each in relatives(case, probe)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(foresight, "MAX_NODES_WITHOUT", 0)
+        patch.setattr(foresight, "ATTEMPTS_WITHOUT", 0)
         patch.setattr(kept_scores, "RUN_WORTH_KEEPING", 1)
         if cramped:
             patch.setattr(node_table, "MAX_REMEMBERED", 40)
@@ -98,6 +101,19 @@ def test_attempts_with_every_shortcut_equal_those_of_a_new_scheduler_with_none(s
                 assert found == expected
                 calls_saved += max(calls - fewer_calls, 0)
     assert calls_saved or cramped
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 2**32))
+def test_a_cycle_judges_as_before_once_a_supposed_change_is_undone(seed):
+    world = World(seed)
+    scheduler = scheduler_of(world.sim)
+    table, cycles = scheduler.table, [cycle_for(scheduler, each) for each in world.probes]
+    before = [objections(each, NodeView(table)) for each in cycles]
+    cordoned = {**table.nodes[0].obj, "spec": {"unschedulable": not table.nodes[0].unschedulable}}
+    with without_pods(table.placed, [pod.uid for pod, _ in table.placed]), with_node(table, cordoned):
+        pass
+    assert [objections(each, NodeView(table)) for each in cycles] == before
 
 
 def story_of_preemptions(seed):
