@@ -66,14 +66,16 @@ def test_the_overview_follows_pods_and_listens_only_while_a_page_is_open(server)
         listeners = list(server.store.listeners)
         start_up = {"name": "init", "image": "init", "resources": {"requests": {"cpu": "2"}}}
         perform(writes.create(PODS, make_pod("placed", "1", "1Ki", nodeName="a", initContainers=[start_up])))
-        perform(writes.create(PODS, make_pod("waiting")))
+        for name in ("waiting", "alike"):
+            perform(writes.create(PODS, make_pod(name)))
         async with client.ws_connect("/kubesim/ui/overview") as socket:
-            assert await socket.receive_json() == {"expected": 2}
-            waiting, placed = (await socket.receive_json())["pods"]
-            assert (waiting[1], placed[4:6]) == ("waiting", [{"cpu": 2000, "memory": 1024}, "a"])
+            assert await socket.receive_json() == {"expected": 3}
+            (_, *unplaced), (common, placed) = (await socket.receive_json())["pods"]
+            assert [own[0] for own in unplaced] == ["waiting", "alike"]
+            assert (common[2], placed[2]) == ({"cpu": 2000, "memory": 1024}, "a")
             assert await socket.receive_json() == {"synced": True}
             await client.delete("/api/v1/namespaces/default/pods/waiting")
-            assert await socket.receive_json() == {"pods": [["default", "waiting"]]}
+            assert await socket.receive_json() == {"pods": [[["default"], ["waiting"]]]}
         async with asyncio.timeout(60):
             while server.store.listeners != listeners:
                 await asyncio.sleep(0)
@@ -114,7 +116,7 @@ def test_rows_that_were_made_ahead_change_no_answer_and_do_not_pile_up(server):
         restore("replaced", "2")
         frames = await first_frames(overview)
         assert frames == await first_frames(Overview(server.store))
-        assert [(row[1], row[4]["cpu"]) for row in frames[1]["pods"]] == [("kept", 1000), ("replaced", 2000)]
+        assert {own[0]: common[2]["cpu"] for common, own in frames[1]["pods"]} == {"kept": 1000, "replaced": 2000}
         assert len(overview._rows[PODS.name]) == 2
 
     asyncio.run(main())

@@ -1,12 +1,14 @@
 """Nodes and pods as rows that are small enough for a browser to hold them all. `web/src/state/cluster.ts` reads them.
 
-A frame is `{"nodes": [row, ...]}`, `{"pods": [row, ...]}`, `{"expected": count}` before the first rows, or
-`{"synced": true}` after them. A row starts with its namespace and name, and a deleted object's has nothing more.
+A frame is `{"nodes": [run, ...]}`, `{"pods": [run, ...]}`, `{"expected": count}` before the first rows, or
+`{"synced": true}` after them. A run is `[common, own, own, ...]`: the cells that neighbouring rows share, as replicas
+do, then each row's own. Those start with the namespace and the name, and a deleted object's have nothing more.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import orjson
@@ -20,6 +22,7 @@ from kubesim.kube.objects import EMPTY, Key, Object, condition_of, is_finished
 from kubesim.kube.pod_resources import amounts_of, pod_requests
 from kubesim.kube.resources import NODES, PODS
 
+Row = tuple[bytes, bytes]  # the cells that it may have in common with others, and its own
 Send = Callable[[bytes], Awaitable[None]]
 
 ROWS_PER_FRAME = 500
@@ -39,19 +42,20 @@ def _node_cells(node: Object) -> tuple[Any, ...]:
 
 
 def _pod_cells(pod: Object) -> tuple[Any, ...]:
-    node = pod["spec"].get("nodeName", "")
-    reason = "" if node else (condition_of(pod, "PodScheduled") or EMPTY).get("message", "")
-    return pod_requests(pod), node, _STATUS.cell(pod, 0), is_finished(pod), reason
+    reason = "" if pod["spec"].get("nodeName") else (condition_of(pod, "PodScheduled") or EMPTY).get("message", "")
+    return pod_requests(pod), _STATUS.cell(pod, 0), is_finished(pod), reason
 
 
 CELLS = {NODES.name: _node_cells, PODS.name: _pod_cells}
 
 
-def _row_of(storage: str, record: Record) -> bytes:
+def _row_of(storage: str, record: Record) -> Row:
     obj = orjson.loads(record.json_for_components()) if isinstance(record, PackedRecord) else record.obj
-    metadata = obj["metadata"]
-    cells = (*record.key, metadata.get("creationTimestamp"), metadata.get("labels", {}), *CELLS[storage](obj))
-    return bytes(memoryview(orjson.dumps(cells)))  # A copy sheds orjson's working buffer.
+    metadata, (namespace, name) = obj["metadata"], record.key
+    common = (namespace, metadata.get("labels", {}), *CELLS[storage](obj))
+    own = (name, metadata.get("creationTimestamp"), obj.get("spec", EMPTY).get("nodeName", ""))
+    # A copy sheds orjson's working buffer.
+    return bytes(memoryview(orjson.dumps(common))), bytes(memoryview(orjson.dumps(own)))
 
 
 class Overview:
@@ -60,7 +64,7 @@ class Overview:
     def __init__(self, store: Store) -> None:
         self._store = store
         # With its revision. At most one for each object that there was at the last visit or the last `prepare`.
-        self._rows: dict[str, dict[Key, tuple[int, bytes]]] = {storage: {} for storage in CELLS}
+        self._rows: dict[str, dict[Key, tuple[int, Row]]] = {storage: {} for storage in CELLS}
         self._preparation: asyncio.Task[None] | None = None
 
     def prepare(self) -> None:
@@ -120,19 +124,19 @@ class Overview:
     async def _send_rows(self, send: Send, storage: str, keys: Sequence[Key]) -> None:
         for start in range(0, len(keys), ROWS_PER_FRAME):
             rows = await in_turns(self._reading(storage, keys[start : start + ROWS_PER_FRAME]))
-            await send(b'{"%b":[%b]}' % (storage.encode(), b",".join(rows)))
+            runs = (b",".join((common, *(own for _, own in run))) for common, run in groupby(rows, itemgetter(0)))
+            await send(b'{"%b":[[%b]]}' % (storage.encode(), b"],[".join(runs)))
             await asyncio.sleep(0)
 
-    def _reading(self, storage: str, keys: Sequence[Key]) -> Steps[list[bytes]]:
+    def _reading(self, storage: str, keys: Sequence[Key]) -> Steps[list[Row]]:
         known, rows = self._rows[storage], []
         for key in keys:
             yield
             if (record := self._store.get(storage, key)) is None:
                 known.pop(key, None)
-                rows.append(orjson.dumps(key))
+                rows.append((orjson.dumps(key[:1]), orjson.dumps(key[1:])))
                 continue
-            revision, row = known.get(key, (0, b""))
-            if revision != record.revision:
-                known[key] = record.revision, (row := _row_of(storage, record))
-            rows.append(row)
+            if key not in known or known[key][0] != record.revision:
+                known[key] = record.revision, _row_of(storage, record)
+            rows.append(known[key][1])
         return rows

@@ -25,12 +25,12 @@ export class Pod implements Item {
 
   constructor(
     readonly key: string,
-    readonly namespace: string,
     readonly name: string,
     readonly created: string,
+    readonly node: string,
+    readonly namespace: string,
     readonly labels: Labels,
     readonly requests: Amounts,
-    readonly node: string,
     readonly status: string,
     readonly finished: boolean,
     readonly reason: string,
@@ -43,11 +43,14 @@ export class Pod implements Item {
   }
 }
 
-type Gone = [namespace: string, name: string];
-type Head = [...Gone, created: string, labels: Labels];
-export type NodeRow = Gone | [...Head, allocatable: Amounts, ready: string, cordoned: boolean, taints: Taint[]];
-export type PodRow =
-  Gone | [...Head, requests: Amounts, node: string, status: string, finished: boolean, reason: string];
+type Own = [name: string, created: string, node: string];
+/** What neighbouring rows have in common, then each one's own cells. Deleted objects have only namespace and name. */
+type Run<Cells extends unknown[]> = [
+  common: [namespace: string] | [namespace: string, labels: Labels, ...Cells],
+  ...Own[],
+];
+export type NodeRun = Run<[allocatable: Amounts, ready: string, cordoned: boolean, taints: Taint[]]>;
+export type PodRun = Run<[requests: Amounts, status: string, finished: boolean, reason: string]>;
 
 /** The unfinished pods of one node, and what they request. */
 export interface Load {
@@ -90,23 +93,42 @@ export class Cluster {
       .filter((pod) => pod.node);
   }
 
-  takeNode(row: NodeRow): void {
+  takeNodes([common, ...rows]: NodeRun): void {
     this.sorted = undefined;
-    if (row.length === 2) return void this.nodes.delete(row[1]);
-    const [namespace, name, created, labels, allocatable, ready, cordoned, taints] = row;
-    const order = naturalKey(name);
-    this.nodes.set(name, { key: name, order, namespace, name, created, labels, allocatable, ready, cordoned, taints });
+    for (const [name, created] of rows) {
+      if (common.length === 1) this.nodes.delete(name);
+      else {
+        const [namespace, labels, allocatable, ready, cordoned, taints] = common;
+        const order = naturalKey(name);
+        this.nodes.set(name, {
+          key: name,
+          order,
+          namespace,
+          name,
+          created,
+          labels,
+          allocatable,
+          ready,
+          cordoned,
+          taints,
+        });
+      }
+    }
   }
 
-  takePod(row: PodRow): void {
-    const key = `${row[0]}/${row[1]}`;
-    const old = this.pods.get(key);
-    if (old) this.count(old, -1);
-    if (row.length === 2) return void this.pods.delete(key);
-    const pod = new Pod(key, ...row);
-    this.pods.set(key, pod);
-    this.count(pod, 1);
-    if (pod.node && pod.node !== old?.node && this.arrivals.push(key) > ARRIVALS_KEPT) this.arrivals.shift();
+  takePods([common, ...rows]: PodRun): void {
+    for (const [name, created, node] of rows) {
+      const key = `${common[0]}/${name}`;
+      const old = this.pods.get(key);
+      if (old) this.count(old, -1);
+      if (common.length === 1) this.pods.delete(key);
+      else {
+        const pod = new Pod(key, name, created, node, ...common);
+        this.pods.set(key, pod);
+        this.count(pod, 1);
+        if (node && node !== old?.node && this.arrivals.push(key) > ARRIVALS_KEPT) this.arrivals.shift();
+      }
+    }
   }
 
   private count(pod: Pod, sign: number): void {

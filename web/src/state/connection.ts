@@ -1,12 +1,12 @@
 import { discover } from "../api/catalog";
 import { send } from "../api/client";
-import { Cluster, type NodeRow, type PodRow } from "./cluster";
+import { Cluster, type NodeRun, type PodRun } from "./cluster";
 import { Signal, throttled, useSignal } from "./signal";
 
 interface Frame {
   expected?: number;
-  nodes?: NodeRow[];
-  pods?: PodRow[];
+  nodes?: NodeRun[];
+  pods?: PodRun[];
   synced?: true;
 }
 
@@ -31,8 +31,8 @@ export function followCluster(): void {
   socket.onmessage = ({ data }) => {
     const frame: Frame = JSON.parse(data);
     cluster.expected = frame.expected ?? cluster.expected;
-    for (const row of frame.nodes ?? []) cluster.takeNode(row);
-    for (const row of frame.pods ?? []) cluster.takePod(row);
+    for (const run of frame.nodes ?? []) cluster.takeNodes(run);
+    for (const run of frame.pods ?? []) cluster.takePods(run);
     if (!frame.synced) return publishSoon();
     cluster.synced = true;
     connection.set("live");
