@@ -16,7 +16,7 @@ from kubesim.apiserver.http.views import View, view_for, wants_yaml
 from kubesim.apiserver.http.watch import serve_watch
 from kubesim.apiserver.listing import Page, too_new
 from kubesim.apiserver.record import Record
-from kubesim.apiserver.request import Request
+from kubesim.apiserver.request import Reply, Request
 from kubesim.apiserver.selection import Selection
 from kubesim.apiserver.server import ApiServer
 from kubesim.apiserver.strategy import Strategy
@@ -91,11 +91,20 @@ async def _serve(http: web.Request, server: ApiServer, target: Target) -> web.St
         return await _delete_collection(http, server, target, request)
     view = view_for(http, target.strategy)
     try:
-        handle = partial(server.registry.handle, request)
+        handle = partial(server.registry.handle if target.strategy.is_builtin else _as_now_defined, request)
         code, content = handle() if verb == "get" else await server.commits.run(handle)
     except ApiError as error:
         return failure_response(error, request.warnings)
     return json_response(view.one(content) if isinstance(content, Record) else content, code, request.warnings)
+
+
+def _as_now_defined(request: Request) -> Reply:
+    """A custom resource's definition may have changed while the write waited for its body, the disk or an import."""
+    registry, resource = request.strategy.registry, request.strategy.resource
+    request.strategy = registry.catalog[resource]
+    if request.strategy.resource != resource:  # It has another scope or kind now.
+        raise ApiError.no_such_path()
+    return registry.handle(request)
 
 
 def _selection(http: web.Request, target: Target, verb: str) -> Selection:

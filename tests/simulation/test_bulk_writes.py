@@ -20,7 +20,7 @@ from kubesim.apiserver.packed import PackedRecord
 from kubesim.apiserver.server import ApiServer, Bulk
 from kubesim.kube.clock import VirtualClock
 from kubesim.kube.objects import with_metadata
-from kubesim.kube.resources import CONFIG_MAPS, NAMESPACES, SERVICES
+from kubesim.kube.resources import CONFIG_MAPS, CRDS, NAMESPACES, SERVICES
 from kubesim.simulation.access import Access
 from kubesim.simulation.address import listen, url_of
 from kubesim.simulation.launch import Sockets
@@ -323,5 +323,44 @@ def test_a_components_batch_that_clashes_is_made_once_after_the_import():
             results = json.loads(await link.receive_bytes())["results"]
             assert [status and status["reason"] for status in results] == [None, "AlreadyExists"]
             assert (await importing)[1]["kinds"]["ConfigMap"]["applied"] == len(NAMES)
+
+    asyncio.run(run())
+
+
+def widgets(largest):
+    schema = {"type": "object", "properties": {"size": {"type": "integer", "maximum": largest}}}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"plural": "widgets", "kind": "Widget"}
+    spec = {"group": "example.com", "scope": "Cluster", "names": names, "versions": [version]}
+    return {
+        "apiVersion": CRDS.api_version,
+        "kind": CRDS.kind,
+        "metadata": {"name": "widgets.example.com"},
+        "spec": spec,
+    }
+
+
+@pytest.mark.parametrize(("imported", "code"), [([widgets(5)], 422), ([widgets(50)], 201), ([], 404)])
+def test_a_custom_resource_that_waited_is_checked_by_the_definition_that_the_import_left(imported, code):
+    widget = {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "one"}, "size": 7}
+
+    async def run():
+        async with served() as cluster:
+            await cluster.call("POST", CRDS.path(), widgets(10))
+            importing = await cluster.begin("POST", f"{IMPORT}?mode=replace", [*imported, *maps()])
+            assert (await cluster.request("POST", "/apis/example.com/v1/widgets", widget))[0] == code
+            assert (await importing)[0] == 200
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize("on_disk", [False, True], ids=["in memory", "on disk"])
+def test_a_write_that_waited_gets_each_warning_once(on_disk, tmp_path):
+    async def run():
+        async with served(tmp_path if on_disk else None) as cluster:
+            importing = await cluster.begin("POST", f"{IMPORT}?mode=replace", maps())
+            async with cluster.http.post(MAPS, json={**config_map("odd"), "colour": "red"}) as response:
+                assert (response.status, len(response.headers.getall("Warning"))) == (201, 1)
+            await importing
 
     asyncio.run(run())
