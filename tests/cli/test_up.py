@@ -132,6 +132,22 @@ def test_a_component_alone_trusts_the_systems_certificate_authorities(tmp_path):
     assert "it answered 401" in trusting.stderr
 
 
+def test_a_plugin_that_dials_https_with_aiohttp_trusts_the_systems_certificate_authorities(tmp_path):
+    (tmp_path / "token").write_text("a-token-for-this-test")
+    with Live(tmp_path, "--token-file=token", "--no-scheduler", "--no-controllers") as cluster:
+        [entry] = yaml.safe_load(cluster.kubeconfig.read_text())["clusters"]
+        (trusted := tmp_path / "trusted.pem").write_bytes(b64decode(entry["cluster"]["certificate-authority-data"]))
+        (plugin := tmp_path / "plugin.py").write_text(
+            "import asyncio, concurrent.futures, aiohttp\n"
+            "async def dial():\n"
+            f"    async with aiohttp.request('GET', '{entry['cluster']['server']}/healthz') as response:\n"
+            "        raise ValueError(f'answered {response.status}')\n"
+            "concurrent.futures.ThreadPoolExecutor().submit(asyncio.run, dial()).result()\n"
+        )
+        done = kubesim("up", "--port=0", f"--plugin={plugin}", env={**os.environ, "SSL_CERT_FILE": str(trusted)})
+    assert "ValueError: answered 200" in done.stderr
+
+
 @pytest.mark.parametrize("authorities", [None, "/etc/ours.pem"])
 def test_plugins_and_extenders_find_the_certificate_setting_as_it_was(tmp_path, monkeypatch, authorities):
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)

@@ -129,3 +129,16 @@ def test_every_example_configuration_runs_and_filling_up_does_so(user):
         "Score every node": "idle",
         "Two profiles": "idle",
     }
+
+
+def test_an_example_replaces_typed_text_only_once_the_user_agrees(user):
+    user.visit("scheduler")
+    user.write("# mine\n")
+    examples = user.page.get_by_label("Start from")
+    examples.select_option("Fill nodes up")
+    user.confirm("Cancel")
+    expect(user.editor).to_have_text("# mine")
+    expect(examples).to_have_value("")
+    examples.select_option("Fill nodes up")
+    user.confirm("Replace")
+    expect(user.editor).to_contain_text("MostAllocated")

@@ -9,7 +9,8 @@ from kubesim.simulation.settings import Settings
 
 def run_component_process(name: str, settings: Settings, endpoint: Endpoint, *, allow_real: bool) -> None:
     follow_parent()
-    prepare_for_imports(dials_https=not endpoint.url.startswith("http://"))
+    # A plugin may dial anything.
+    prepare_for_imports(dials_https=bool(settings.scheduler.plugin_files) or not endpoint.url.startswith("http://"))
     from kubesim.kube.wiring.run import run_component  # Slow to import, and `--help` does without.
 
     run_process(name, partial(run_component, name, settings.factory(name), endpoint, allow_real=allow_real))

@@ -4,7 +4,7 @@ import { refusal, toYaml } from "../editor/documents";
 import { useDraft } from "../editor/draft";
 import { Editor } from "../editor/Editor";
 import { useLoaded } from "../state/hooks";
-import { toast } from "../ui/overlays";
+import { ask, toast } from "../ui/overlays";
 import { Failure, Notice, Select } from "../ui/parts";
 import { EXAMPLES } from "./examples";
 
@@ -26,6 +26,14 @@ export function Configuration() {
 
   const example = Object.keys(EXAMPLES).find((name) => EXAMPLES[name] === draft?.text) ?? "";
   const edit = (text: string) => setDraft(text === running ? undefined : { base: running, ...draft, text });
+
+  function startFrom(name: string) {
+    const run = async () => edit(EXAMPLES[name] ?? running);
+    if (!draft || example) return void run();
+    setDraft(draft); // Puts the choice back to the user's text, until they agree.
+    const body = <p>What you have written has not been applied.</p>;
+    ask({ title: "Replace your text?", body, action: { label: "Replace", danger: true, run } });
+  }
 
   async function apply(text: string) {
     const now = textOf(await get<Running>(PATH));
@@ -57,7 +65,7 @@ export function Configuration() {
               ["", draft && !example ? "Your text" : "What runs now"],
               ...Object.keys(EXAMPLES).map((name): [string, string] => [name, name]),
             ]}
-            onChange={(name) => edit(EXAMPLES[name] ?? running)}
+            onChange={startFrom}
           />
           <span class="muted">Pods that have a node stay on it.</span>
         </div>
