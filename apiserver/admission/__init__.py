@@ -60,6 +60,6 @@ class Admission:
         if (chain := self._chains.get(key)) is None:
             _, storage, subresource, operation = key
             wanted = {(name, operation) for name in ([f"{storage}/{subresource}"] if subresource else [storage, "*"])}
-            acting = (each for each in self._plugins if each.handles & wanted and phase in vars(type(each)))
-            chain = self._chains[key] = [getattr(each, phase) for each in acting]
+            steps = (getattr(each, phase) for each in self._plugins if each.handles & wanted)
+            chain = self._chains[key] = [step for step in steps if step.__func__ is not getattr(AdmissionPlugin, phase)]
         return chain
