@@ -1,11 +1,13 @@
 """The time to make a `Cluster`, and the speed and memory of `kubesim run` at full size and with a tenth of the pods.
 
-    python -m benchmarks.offline [--nodes 5000] [--pods 150000] [--workload basic]
+    python -m benchmarks.offline [--nodes 5000] [--pods 150000] [--workload basic] [--reference]
 
-The clock covers the whole command: starting, reading the file, placing and starting the pods, and printing. Linux only.
+The clock covers the whole command: starting, reading the file, placing and starting the pods, and printing.
+`--reference` also times the real control plane, on as many nodes and 10,000 pods. Linux only.
 """
 
 import argparse
+import asyncio
 import json
 import os
 import statistics
@@ -16,8 +18,11 @@ import time
 from itertools import chain
 from pathlib import Path
 
+from benchmarks.throughput import measure, reference
 from benchmarks.workloads import WORKLOADS, violations
 from kubesim import Cluster
+
+REFERENCE_PODS = 10_000
 
 
 def time_new_clusters() -> None:
@@ -64,10 +69,15 @@ def main() -> None:
     parser.add_argument(
         "--workload", choices=("basic", "spread", "antiaffinity", "mixed", "preemption"), default="basic"
     )
+    parser.add_argument("--reference", action="store_true")
     args = parser.parse_args()
     time_new_clusters()
     tenth, whole = (time_run(args.workload, args.nodes, max(args.pods // divisor, 1)) for divisor in (10, 1))
     print(f"the time a pod is {whole / tenth:.2f} times that with a tenth of the pods")
+    if args.reference:
+        with reference() as target:
+            rate = asyncio.run(measure(target, WORKLOADS[args.workload](args.nodes, REFERENCE_PODS))).pods_per_second
+        print(f"the reference: {rate:.0f} pods/s; kubesim run / reference: {1 / whole / rate:.1f}x")
 
 
 if __name__ == "__main__":
