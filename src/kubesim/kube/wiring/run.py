@@ -1,6 +1,7 @@
 """Keeps a component connected to its API server."""
 
 import asyncio
+import gc
 import logging
 
 import aiohttp
@@ -47,6 +48,12 @@ async def run_standard(factory: ComponentFactory, api: PlainApi) -> None:
         except LostTrack as cause:
             log.warning("listing everything again (%s)", cause)
             await asyncio.sleep(RECONNECT_SECONDS)
+        _free_last_component()
+
+
+def _free_last_component() -> None:
+    """Its parts refer to each other, and the collector is set to leave old objects alone."""
+    gc.collect()
 
 
 async def _is_kubesim(api: PlainApi) -> bool:
@@ -66,6 +73,8 @@ async def _run_linked(name: str, factory: ComponentFactory, endpoint: Endpoint, 
     while True:
         try:
             async with session.ws_connect(address, params=query, headers=endpoint.headers(), max_msg_size=0) as link:
+                if connected_once:
+                    _free_last_component()
                 connected_once = True
                 await LinkDriver(factory, link).run()
         except (aiohttp.ClientError, ConnectionError) as error:
