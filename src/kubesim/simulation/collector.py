@@ -11,7 +11,7 @@ ROUNDS_SKIPPED = 15
 
 
 class _Sampler:
-    """Our objects form no cycles, but a user's plugin may. So a search that finds none excuses only the next few."""
+    """Stored objects form no cycles, but a user's plugin may. So a search that finds none excuses only the next few."""
 
     def __init__(self) -> None:
         self._excused = 0
@@ -25,6 +25,12 @@ class _Sampler:
                 gc.freeze()
         elif not self._skipping and found["collected"] < NEGLIGIBLE:
             self._excused = ROUNDS_SKIPPED
+
+
+def free_unused_clusters() -> None:
+    """A cluster's parts refer to each other, so only a full search frees one."""
+    gc.unfreeze()
+    gc.collect()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Where the trials run. Either way each outcome is yielded, with its trial's position, as it comes."""
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -14,8 +13,8 @@ from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from kubesim.kube.errors import UserError
+from kubesim.simulation.collector import free_unused_clusters, sparing_collections
 from kubesim.simulation.comparing.trials import Trial, Workload, run_trial
-from kubesim.simulation.process import GC_THRESHOLDS
 from kubesim.simulation.scenarios.playing import Outcome
 
 DASK_PATIENCE_SECONDS = 30
@@ -27,7 +26,7 @@ def on_local_processes(workload: Workload, trials: Sequence[Trial], jobs: int | 
     lifeline, held = context.Pipe(duplex=False)
     with ProcessPoolExecutor(min(jobs or cores, len(trials)), context, _start_worker, (lifeline,)) as pool:
         try:
-            positions = {pool.submit(run_trial, workload, trial): number for number, trial in enumerate(trials)}
+            positions = {pool.submit(_run_in_worker, workload, trial): number for number, trial in enumerate(trials)}
             for future in as_completed(positions):
                 yield positions[future], future.result()
         except BrokenProcessPool:
@@ -36,13 +35,18 @@ def on_local_processes(workload: Workload, trials: Sequence[Trial], jobs: int | 
             held.close()  # After a failure or Ctrl-C, the other runs are not waited for.
 
 
+def _run_in_worker(workload: Workload, trial: Trial) -> Outcome:
+    free_unused_clusters()
+    with sparing_collections():
+        return run_trial(workload, trial)
+
+
 def _start_worker(lifeline: Connection) -> None:
     def exit_with_parent() -> None:
         wait([lifeline])
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(*GC_THRESHOLDS)
     logging.basicConfig(format="warning: %(message)s")
     sys.stdout = sys.stderr  # A plugin may print.
     threading.Thread(target=exit_with_parent, daemon=True).start()

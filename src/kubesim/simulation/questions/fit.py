@@ -7,6 +7,7 @@ from kubesim.kube.objects import Key, Object, condition_of, controller_of, dig, 
 from kubesim.kube.pod_resources import amounts_of, pod_requests
 from kubesim.kube.resources import JOBS, NODES, PODS, REPLICA_SETS
 from kubesim.kube.wording import counted
+from kubesim.simulation.collector import free_unused_clusters
 from kubesim.simulation.local import LocalCluster
 from kubesim.simulation.questions import Say, quietly
 from kubesim.simulation.questions.additions import apply, objects_among, prepare
@@ -120,6 +121,7 @@ def _nodes_needed(base: LocalCluster, manifests: list[Item], adder: NodeAdder, f
 
     def trial_with(count: int) -> _Trial:
         say(f"trying with {counted(count, 'more node')}")
+        free_unused_clusters()
         cluster = keep_pods_steady(base.fork())
         adder.add(cluster, count)
         return _Trial(cluster, manifests)
