@@ -97,3 +97,14 @@ def test_a_list_stays_sorted_as_rows_come_change_and_go(user):
     expect(user.names).to_have_text(["p9", "p8", "p5", "a4", "p4", "p2", "p1"])
     user.page.get_by_label("Search").fill("a4")
     expect(user.page).to_have_url(f"{user.live.url}/#/pods?sort=-CPU&q=a4")
+
+
+def test_a_search_is_plain_text_and_loses_no_key(user):
+    user.add(make_pod("a.b"), make_pod("axb"))
+    user.visit("pods")
+    search = user.page.get_by_label("Search")
+    search.press_sequentially("A.b")
+    expect(user.names).to_have_text(["a.b"])
+    search.press_sequentially(r" ([\*")
+    expect(user.page.get_by_text("Nothing matches.")).to_be_visible()
+    expect(search).to_have_value(r"A.b ([\*")

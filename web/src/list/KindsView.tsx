@@ -1,7 +1,8 @@
 import { catalog, discover, groupOf } from "../api/catalog";
 import { useLoaded } from "../state/hooks";
-import { adjustAsTyped, href, route } from "../state/route";
+import { href, route } from "../state/route";
 import { useSignal } from "../state/signal";
+import { FilterField } from "../ui/FilterField";
 import { Failure } from "../ui/parts";
 
 export function KindsView() {
@@ -16,13 +17,7 @@ export function KindsView() {
         <h1>All kinds</h1>
       </header>
       <div class="toolbar">
-        <input
-          type="search"
-          aria-label="Find a kind"
-          placeholder="Find a kind"
-          value={q}
-          onInput={(event) => adjustAsTyped({ q: event.currentTarget.value })}
-        />
+        <FilterField param="q" label="Find a kind" />
       </div>
       <Failure error={error} />
       <div class="kinds">

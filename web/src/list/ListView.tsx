@@ -7,8 +7,9 @@ import { TEMPLATES } from "../detail/templates";
 import type { Item } from "../state/cluster";
 import { snapshot } from "../state/connection";
 import { useListing, useLoaded } from "../state/hooks";
-import { adjust, adjustAsTyped, createHref, openHref, route } from "../state/route";
+import { adjust, createHref, openHref, route } from "../state/route";
 import { useSignal } from "../state/signal";
+import { FilterField } from "../ui/FilterField";
 import { number } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Failure, Segments, Select } from "../ui/parts";
@@ -37,6 +38,9 @@ function readSelector(text: string) {
     return { matches: () => false, problem: messageOf(error) };
   }
 }
+
+/** Unlike lowering each cell's case, a pattern makes no garbage. */
+const patternOf = (word: string) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
 
 interface Props<T> {
   kind: Kind;
@@ -70,11 +74,11 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
   const sorted = useMemo(() => sorter(by, descending), [by, descending]);
   const ordered = useMemo(() => sorted(rows), [rows, sorted]);
   const shown = useMemo(() => {
-    const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+    const words = q.split(/\s+/).filter(Boolean).map(patternOf);
     const texts = columns.flatMap((column) => column.text ?? []);
     let rest = kind.namespaced && ns ? ordered.filter((row) => row.namespace === ns) : ordered;
     if (l) rest = rest.filter((row) => selector.matches(row.labels));
-    for (const word of words) rest = rest.filter((row) => texts.some((text) => text(row).toLowerCase().includes(word)));
+    for (const word of words) rest = rest.filter((row) => texts.some((text) => word.test(text(row))));
     return rest;
   }, [ordered, columns, kind, ns, q, l, selector]);
 
@@ -95,22 +99,8 @@ function List<T extends Item>({ kind, columns: own, rows, loading, error, childr
         )}
       </header>
       <div class="toolbar">
-        <input
-          type="search"
-          aria-label="Search"
-          placeholder="Search"
-          value={q}
-          onInput={(event) => adjustAsTyped({ q: event.currentTarget.value })}
-        />
-        <input
-          type="text"
-          aria-label="Label selector"
-          placeholder="Labels: app=web"
-          spellcheck={false}
-          aria-invalid={!!selector.problem}
-          value={l}
-          onInput={(event) => adjustAsTyped({ l: event.currentTarget.value })}
-        />
+        <FilterField param="q" label="Search" />
+        <FilterField param="l" label="Label selector" placeholder="Labels: app=web" invalid={!!selector.problem} />
         {kind.namespaced && <NamespacePicker chosen={ns} />}
         {children}
       </div>

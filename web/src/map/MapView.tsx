@@ -2,8 +2,9 @@ import { useMemo } from "preact/hooks";
 import { shown } from "../decision/explanation";
 import { CPU, GAUGES, GPU, type Node, POD_SLOTS, ZONE } from "../state/cluster";
 import { snapshot } from "../state/connection";
-import { adjust, adjustAsTyped, route } from "../state/route";
+import { adjust, route } from "../state/route";
 import { useSignal } from "../state/signal";
+import { FilterField } from "../ui/FilterField";
 import { counted, naturalKey, number, percent } from "../ui/format";
 import { Segments, Select } from "../ui/parts";
 import { Arrivals } from "./Arrivals";
@@ -76,13 +77,7 @@ export function MapView() {
           ]}
           onChange={(group) => adjust({ group })}
         />
-        <input
-          type="search"
-          aria-label="Find a node"
-          placeholder="Find a node"
-          value={params.q ?? ""}
-          onInput={(event) => adjustAsTyped({ q: event.currentTarget.value })}
-        />
+        <FilterField param="q" label="Find a node" />
         <span class="spacer" />
         {nodes.length <= MOST_CARDS && (
           <Segments

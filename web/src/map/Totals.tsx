@@ -1,4 +1,5 @@
 import { type Cluster, GAUGES, type Gauge, GPU, hasFailed, type Node } from "../state/cluster";
+import { LARGE } from "../state/connection";
 import { amount, number, percent } from "../ui/format";
 import { Bar } from "../ui/parts";
 
@@ -24,7 +25,11 @@ export function Totals({ cluster }: { cluster: Cluster }) {
     cordoned: nodes.filter((node) => node.cordoned).length,
   });
   return (
-    <section class="totals" aria-label="Totals" aria-busy={!cluster.synced}>
+    <section
+      class={cluster.pods.size > LARGE ? "totals still" : "totals"}
+      aria-label="Totals"
+      aria-busy={!cluster.synced}
+    >
       <div>
         <span>Nodes</span>
         <strong>{number(nodes.length)}</strong>

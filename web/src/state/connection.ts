@@ -11,7 +11,7 @@ interface Frame {
 }
 
 const RETRY_MILLISECONDS = 1000;
-const LARGE = 5000;
+export const LARGE = 5000;
 
 export const connection = new Signal<"connecting" | "live" | "reconnecting">("connecting");
 /** The cluster changes in place; this gets a new value when it has. */
@@ -25,7 +25,7 @@ export function followCluster(): void {
   const cluster = new Cluster();
   // After a break, the old picture stays until the new one is whole.
   const publish = () => (cluster.synced || connection.value === "connecting") && snapshot.set({ cluster });
-  const publishSoon = throttled(publish, () => (cluster.pods.size > LARGE ? 600 : 40));
+  const publishSoon = throttled(publish, () => (cluster.pods.size > LARGE ? (cluster.synced ? 1000 : 600) : 40));
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/kubesim/ui/overview`);
   socket.onopen = () => discover().catch(ignore);
   socket.onmessage = ({ data }) => {
