@@ -64,7 +64,7 @@ def test_every_list_in_the_menu_opens(user):
     for link in user.page.get_by_role("navigation").get_by_role("link").all()[1:]:
         link.click()
         expect(link).to_have_attribute("aria-current", "page")
-        expect(user.main.get_by_role("searchbox").or_(user.editor)).to_be_visible()
+        expect(user.main.get_by_role("searchbox").first.or_(user.editor)).to_be_visible()
         expect(user.main).not_to_contain_text("Loading")
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 OBJECTS_PER_ROUND = 100_000
 NEGLIGIBLE = OBJECTS_PER_ROUND // 100
 ROUNDS_SKIPPED = 15
+OLDEST = 2
 
 
 class _Sampler:
@@ -19,7 +20,7 @@ class _Sampler:
 
     def __call__(self, phase: str, found: dict[str, int]) -> None:
         if phase == "start":
-            self._skipping = self._excused > 0
+            self._skipping = self._excused > 0 and found["generation"] < OLDEST  # A full search was asked for.
             if self._skipping:
                 self._excused -= 1
                 gc.freeze()
